@@ -17,7 +17,7 @@ myst_heading_anchors = 4
 default_role = "code"
 autodoc_class_signature = "separated"
 autodoc_member_order = "bysource"
-napoleon_use_param = napoleon_use_rtype = False
+napoleon_google_docstring = napoleon_use_param = napoleon_use_rtype = False
 python_maximum_signature_line_length = 80
 python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"

@@ -1,11 +1,13 @@
 """Two directives that write the reference from the code, so that it cannot fall behind."""
 
 import inspect
+import re
 from pkgutil import resolve_name
 
 import typer
 from docutils.nodes import Node
 from sphinx.application import Sphinx
+from sphinx.domains.python import PythonDomain
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
@@ -13,6 +15,12 @@ from sphinx.util.docutils import SphinxDirective
 import glycause
 from glycause.cli import commands
 from glycause.record.result import Result
+
+_SHORT_TYPES = {
+    r"[~\w.]*_Buffer \|.*?_NestedSequence\[complex \| bytes \| str\]": "ArrayLike",
+    r"[~\w.]*ndarray\[tuple\[[~\w.]+, \.\.\.\], [~\w.]*dtype\[([~\w.]+)\]\]": r"NDArray[\1]",
+    r"<built-in function (\w+)>": r"\1",
+}
 
 
 class Api(SphinxDirective):
@@ -72,6 +80,26 @@ def _helps(group, path: str) -> list[str]:
     return sections
 
 
+def _with_short_types(directive: type[SphinxDirective]) -> type[SphinxDirective]:
+    """Python spells NumPy's aliases out, and `ArrayLike` alone then fills three lines."""
+
+    class Shortened(directive):
+        def run(self) -> list[Node]:
+            for spelt_out, short in _SHORT_TYPES.items():
+                self.arguments[0] = re.sub(spelt_out, short, self.arguments[0])
+                if "type" in self.options:
+                    self.options["type"] = re.sub(spelt_out, short, self.options["type"])
+            return super().run()
+
+    return Shortened
+
+
+def _keep_whole(app: Sphinx, what: str, name: str, obj, options, lines: list[str]) -> None:
+    """Napoleon takes all before an attribute's first colon for its type, so give it none."""
+    if what in ("attribute", "property") and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def _drop_filler(app: Sphinx, what: str, name: str, obj, options, lines: list[str]) -> None:
     """Python gives each field of a named tuple a docstring that only says where it stands."""
     lines[:] = [line for line in lines if not line.startswith("Alias for field number")]
@@ -86,5 +114,9 @@ def _warn_of_missing_names(app: Sphinx, env: BuildEnvironment) -> None:
 def setup(app: Sphinx) -> None:
     app.add_directive("api", Api)
     app.add_directive("commands", Commands)
+    for name in ("function", "method", "attribute", "property"):
+        shortened = _with_short_types(PythonDomain.directives[name])
+        app.add_directive_to_domain("py", name, shortened, override=True)
+    app.connect("autodoc-process-docstring", _keep_whole, priority=0)
     app.connect("autodoc-process-docstring", _drop_filler)
     app.connect("env-check-consistency", _warn_of_missing_names)
