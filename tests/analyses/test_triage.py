@@ -5,6 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import glycause as gc
+from glycause.analyses.triage import Triage
 from glycause.charts.style import as_svg
 from tests.records import record_of, rows
 
@@ -41,6 +42,15 @@ def test_lows_come_before_highs_and_the_worse_before_the_milder(clinic):
     ]
     assert result.table["rank"].to_list() == list(range(1, 8))
     assert result.unanswered["person"].to_list() == ["no sensor"]
+
+
+def test_who_has_stopped_is_judged_in_the_whole_cohort_and_not_in_its_batches():
+    """Most of these records end early, as in a study. In the first batch, only half do."""
+    days = {"a": 28, "b": 15, "c": 15, "d": 15}
+    record = record_of(*(rows("glucose", CALM * n, step=15, person=p) for p, n in days.items()))
+    batches = [gc.triage(record.only(*names)) for names in ("ab", "cd")]
+    assert batches[0].table["flags"].to_list() == [["little wear"], []]
+    assert Triage.join(batches).table["flags"].to_list() == [[]] * 4
 
 
 def test_a_finding_gives_the_size_the_target_and_the_hours(clinic):

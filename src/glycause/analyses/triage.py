@@ -51,11 +51,19 @@ class Triage(Result):
     Shares and `wear` are percent of the period, and `last` is the date of the last reading.
     """
 
+    unranked: pl.DataFrame
+    """The same rows, each as it would be if that person were the only one."""
+
+    @classmethod
+    def of(cls, unranked: pl.DataFrame, **others: Any) -> Self:
+        """The list that these rows make together."""
+        return cls(table=_ranked(_with_laggards(unranked)), unranked=unranked, **others)
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """Ranks, and who lags behind, are known only once everybody is together."""
         joined = super().join(parts)
-        return replace(joined, table=_ranked(_with_laggards(joined.table)))
+        return cls.of(joined.unranked, unanswered=joined.unanswered, unit=joined.unit)
 
 
 @dataclass(frozen=True)
@@ -218,7 +226,7 @@ def triage(
             row["cause"] = review.main_cause(kind)
         rows.append(row)
     table = pl.DataFrame(rows, schema=SCHEMA)
-    return Triage.join([Triage(table=table, unanswered=unanswered(skipped), unit=record.unit)])
+    return Triage.of(table, unanswered=unanswered(skipped), unit=record.unit)
 
 
 def _row(review: Review) -> dict[str, Any]:

@@ -26,7 +26,7 @@ MOST_BARS = 200
 class _Written(Metrics):
     """Each person's figures and the `link` to their page, and their row of the clinic list."""
 
-    ranks: pl.DataFrame
+    unranked: pl.DataFrame
 
 
 def write_cohort(
@@ -47,12 +47,12 @@ def write_cohort(
         row = pl.DataFrame(own, schema_overrides={"lows": pl.Int64})
         return _Written(
             table=row.join(subject.summary.table, on="person", how="left"),
-            ranks=ranking(subject.history).table,
+            unranked=ranking(subject.history).unranked,
             unit=subject.unit,
         )
 
     written = map_cohort(write_person, cohort, batch_people=1, progress=progress)
-    ranks = Triage.join([Triage(table=written.ranks, unit=written.unit)]).table
+    ranks = Triage.of(written.unranked).table
     people = written.table.join(
         ranks["person", "rank", "flags", "finding", "cause"], on="person", how="left"
     ).sort("rank", "person", nulls_last=True)
