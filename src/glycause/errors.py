@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Literal
 
 Question = Literal["date_order", "timezone", "input_unit", "same_person"]
+TABLE_ENDINGS = (".csv", ".json", ".parquet")
 
 
 class InputError(ValueError):

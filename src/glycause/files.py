@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from glycause.errors import InputError, check_ending
+from glycause.errors import TABLE_ENDINGS, InputError, check_ending
 
 StrPath = str | os.PathLike[str]
 
@@ -51,7 +51,7 @@ def as_csv(table: pl.DataFrame) -> str:
 
 def write_table(table: pl.DataFrame, path: StrPath) -> None:
     """Write CSV, Parquet or JSON, as the ending of `path` says."""
-    check_ending(path, ".csv", ".json", ".parquet")
+    check_ending(path, *TABLE_ENDINGS)
     ending = Path(path).suffix.lower()
     if ending == ".parquet":
         with replacing(path) as scratch:

@@ -6,6 +6,7 @@ import sys
 import polars as pl
 import pytest
 
+from glycause.cli.output import print_table
 from tests.records import record_of, rows, sensor_trace
 
 
@@ -70,6 +71,42 @@ def test_a_result_is_never_written_over_its_input(run, file, command, monkeypatc
     status, _, errors = run(command, file, "-o", file.name)
     assert (status, file.read_bytes()) == (2, before)
     assert "one of the inputs" in errors
+
+
+@pytest.mark.parametrize("command", ["metrics", "triage", "convert", "basal nights", "inspect"])
+def test_nor_over_a_file_in_a_folder_of_inputs(run, file, command):
+    (deeper := file.parent / "march").mkdir()
+    before = (file := file.rename(deeper / file.name)).read_bytes()
+    status, _, errors = run(*command.split(), deeper.parent, "-o", file)
+    assert (status, file.read_bytes()) == (2, before)
+    assert "one of the inputs" in errors
+
+
+def test_a_report_can_be_written_again_beside_its_inputs(run, file):
+    (page := file.with_name("report.html")).write_text("<html>last month's</html>")
+    assert run("report", file.parent, "-o", page)[0] == 0
+    assert "Glucose report" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("command", ["metrics", "triage", "settings", "convert"])
+def test_a_command_names_the_file_that_it_wrote_unless_it_prints_json(run, file, command):
+    target = file.with_name("out.csv")
+    assert run(command, file, "-o", target)[1] == f"{target}\n"
+    assert isinstance(json.loads(run(command, file, "-o", target, "--json")[1]), list)
+
+
+def test_a_name_that_is_no_table_is_refused_before_the_work_starts(run):
+    assert "must end in .csv" in run("lows", "absent.csv", "-o", "lows.xlsx")[2]
+
+
+def test_a_piped_table_wraps_its_sentences_and_never_a_figure(capsys):
+    figures = {f"column {n}": [1234.5] for n in range(20)}
+    print_table(pl.DataFrame({"time": ["2026-03-01 04:00"], "text": ["some words " * 30]}))
+    lines = capsys.readouterr().out.splitlines()
+    assert 80 < max(map(len, lines)) <= 100
+    assert lines[2].startswith("2026-03-01 04:00")
+    print_table(pl.DataFrame(figures))
+    assert capsys.readouterr().out.splitlines()[-1].split() == ["1234.5"] * 20
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ from glycause.cli import (
 from glycause.errors import InputError, MissingExtraError
 
 
-class _Discreet(TyperGroup):
+class _HidingTokens(TyperGroup):
     """A usage error repeats the argument that it is about, which may hold a site's token."""
 
     def invoke(self, ctx: Any) -> Any:
@@ -50,7 +50,7 @@ class _Discreet(TyperGroup):
 
 
 commands = typer.Typer(
-    cls=_Discreet,
+    cls=_HidingTokens,
     help="Why glucose went wrong, and what comes next.",
     no_args_is_help=True,
     add_completion=False,

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
 from glycause.cli.options import Inputs, grouped
-from glycause.cli.output import Output, print_table
+from glycause.cli.output import Output, TableFile, print_table
 
 commands = Typer()
 
@@ -19,9 +18,7 @@ MOST_RANGES = 6
 @grouped
 def convert(
     inputs: Inputs,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A .csv, .json or .parquet file.")
-    ] = None,
+    output: TableFile = None,
     json: Annotated[bool, Option("--json", help="Print the table as JSON.")] = False,
 ) -> None:
     """Turn exports into one tidy table."""
@@ -36,7 +33,9 @@ def convert(
         record.write(output)
     if json:
         print(as_json(with_unread(record.table, record.unread)))
-    elif not output:
+    elif output:
+        print(output)
+    else:
         units = {name: signal.unit for name, signal in SIGNALS.items()}
         value = pl.col("value").round(3).cast(pl.String).str.strip_suffix(".0")
         unit = pl.col("signal").replace(units).alias("unit")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from glycause.cli.options import AsOf, Inputs, Seed, grouped
-from glycause.cli.output import ChartFile, CohortOutput, print_table, progress
+from glycause.cli.output import ChartFile, CohortOutput, draw, print_table, progress
 from glycause.errors import InputError, check_ending, is_paper
 
 if TYPE_CHECKING:
@@ -25,22 +25,17 @@ MaxRate = Annotated[float, Option(help="U/h that advice never passes.")]
 
 
 @dataclass(frozen=True)
-class Picture:
+class StayChart:
     """Which stay to draw, and where."""
 
     chart: ChartFile = None
     stay: Annotated[str | None, Option(help="The stay to draw, if there are several.")] = None
 
     def save(self, result: "Result") -> None:
-        if not self.chart:
-            return
-        from glycause.charts import chart
-        from glycause.charts.style import write_chart
-
         names = result.table["person"].unique(maintain_order=True).to_list()
-        if names and self.stay not in names and (self.stay or len(names) > 1):
+        if self.chart and names and self.stay not in names and (self.stay or len(names) > 1):
             raise InputError(f"say which stay to draw, as in --stay {names[0]!r}.")
-        write_chart(chart(result, person=self.stay), self.chart)
+        draw(result, self.chart, person=self.stay)
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ class TrialOptions:
 def advise(
     inputs: Inputs,
     output: CohortOutput,
-    picture: Picture,
+    picture: StayChart,
     target: Annotated[str, Option(help="The band to stay in, in mg/dL or mmol/L.")] = "140-180",
     hours: Annotated[float, Option(help="Hours until the next reading.")] = 1,
     max_rate: MaxRate = 20,
@@ -142,7 +137,7 @@ def train(
 def evaluate(
     inputs: OptionalInputs,
     output: CohortOutput,
-    picture: Picture,
+    picture: StayChart,
     virtual: TrialOptions,
     method: Method = "default",
     model: ModelFile = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 from typer.core import TyperGroup
 
-from glycause.cli.options import End, Inputs, Seed, ShownUnit, Start, grouped
+from glycause.cli.options import DateOrder, End, Inputs, Seed, ShownUnit, Start, grouped
 from glycause.cli.output import ChartFile, CohortOutput, Output, print_table, progress
 from glycause.errors import InputError, check_ending
 
@@ -207,7 +207,7 @@ def export(
     sheet = worksheet(record, count, with_logs=with_logs, events=events, seed=seed)
     write_text(page, worksheet_page(record, sheet))
     Output(output=output).show(sheet)
-    print(output, page, sep="\n")
+    print(page)
 
 
 @lows.command()
@@ -215,7 +215,7 @@ def export(
 def agreement(
     labels: Annotated[list[Path], Argument(help="Filled-in tables, one for each labeller.")],
     output: Output,
-    date_order: Annotated[str | None, Option(help="dmy or mdy, if a file leaves it open.")] = None,
+    date_order: DateOrder = None,
 ) -> None:
     """How far labellers agree. With -o or --json, the majority's label for every low."""
     from glycause.studies.lows import labelling

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from glycause.cli.options import FILES, SamePerson, Seed, fetching
+from glycause.cli.options import FILES, DateOrder, InputUnit, SamePerson, Seed, fetching
 from glycause.cli.output import progress
 from glycause.errors import InputError
 
@@ -125,10 +125,8 @@ def forget(person: Person, config: Config = SETTINGS) -> None:
 def import_(
     files: Annotated[list[Path], Argument(help=FILES)],
     person: Annotated[str | None, Option(help="Whose they are, if they hold no code.")] = None,
-    date_order: Annotated[str | None, Option(help="dmy or mdy, if a file leaves it open.")] = None,
-    input_unit: Annotated[
-        str | None, Option(help="mg/dL or mmol/L, if a file does not say.")
-    ] = None,
+    date_order: DateOrder = None,
+    input_unit: InputUnit = None,
     same_person: SamePerson = None,
     config: Config = SETTINGS,
 ) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from glycause.addresses import Status, as_typed, is_address
-from glycause.errors import InputError
+from glycause.errors import TABLE_ENDINGS, InputError
 
 if TYPE_CHECKING:
     from glycause.record import Record
@@ -35,6 +35,8 @@ AsOf = Annotated[
     str | None, Option(metavar="TIME", help="Ignore later rows. By default, the last row.")
 ]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+DateOrder = Annotated[str | None, Option(help="dmy or mdy, if a file leaves it open.")]
+InputUnit = Annotated[str | None, Option(help="mg/dL or mmol/L, if a file does not say.")]
 SamePerson = Annotated[
     bool | None,
     Option("--same-person/--different-people", help="Whose the files are, if they leave it open."),
@@ -52,10 +54,8 @@ class Inputs:
     people: Annotated[Path | None, Option(help="A table with a row of facts per person.")] = None
     therapy: Annotated[str | None, Option(help="injections, pump, automated or none.")] = None
     timezone: Annotated[str | None, Option(help="Such as Europe/Oslo.")] = None
-    date_order: Annotated[str | None, Option(help="dmy or mdy, if a file leaves it open.")] = None
-    input_unit: Annotated[str | None, Option(help="mg/dL or mmol/L, if a file does not say.")] = (
-        None
-    )
+    date_order: DateOrder = None
+    input_unit: InputUnit = None
     same_person: SamePerson = None
     column: Annotated[
         list[str] | None,
@@ -132,8 +132,20 @@ def _spare_inputs(command: str, values: dict[str, Any]) -> None:
     # A model that is trained further may take its own place.
     passed_over = (*_WRITTEN, "model") if command == "train" else _WRITTEN
     given = (value for name, value in values.items() if name not in passed_over)
-    named = (each for value in given for each in (value if isinstance(value, list) else [value]))
-    inputs = [each for each in named if isinstance(each, str | Path) and os.path.isfile(each)]  # noqa: PTH113
+    named = [each for value in given for each in (value if isinstance(value, list) else [value])]
     for name in _WRITTEN:
-        if (target := values.get(name)) and target.is_file() and any(map(target.samefile, inputs)):
-            raise InputError(f"{target}: this is one of the inputs. Give --{name} another name.")
+        target = values.get(name)
+        if target and target.is_file() and any(_holds(each, target) for each in named):
+            raise InputError(
+                f"{target}: this is one of the inputs, or lies in a folder of them. "
+                f"Give --{name} another name."
+            )
+
+
+def _holds(given: object, file: Path) -> bool:
+    """Whether an argument names this file, or a folder in which it would be read."""
+    # Unlike pathlib's, these tests take text of any length.
+    if isinstance(given, Path) and os.path.isdir(given):  # noqa: PTH112
+        is_table = file.suffix.lower() in TABLE_ENDINGS
+        return is_table and any(each.is_file() and file.samefile(each) for each in given.rglob("*"))
+    return isinstance(given, str | Path) and os.path.isfile(given) and file.samefile(given)  # noqa: PTH113

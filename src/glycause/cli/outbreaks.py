@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from glycause.cli.options import End, Seed, grouped
+from glycause.cli.options import DateOrder, End, Seed, grouped
 from glycause.cli.output import Output
 
 commands = Typer()
@@ -30,7 +30,7 @@ def outbreaks(
     graded: Annotated[bool, Option(help="Scan the grades, where the counts have them.")] = True,
     method: Annotated[str, Option(help="default, or paper for a count threshold.")] = "default",
     threshold: Annotated[int | None, Option(help="The count for --method paper.")] = None,
-    date_order: Annotated[str | None, Option(help="dmy or mdy, if a file leaves it open.")] = None,
+    date_order: DateOrder = None,
 ) -> None:
     """Clusters of cases in space and time."""
     import polars as pl

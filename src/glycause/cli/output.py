@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Option
 
 from glycause.cli.options import Inputs, ShownUnit
-from glycause.errors import check_ending
+from glycause.errors import TABLE_ENDINGS, check_ending
 
 if TYPE_CHECKING:
     import polars as pl
+    from rich.table import Table
 
     from glycause.record import Record, Result, Unit
 
@@ -22,15 +23,33 @@ T = TypeVar("T")
 R = TypeVar("R", bound="Result")
 
 MOST_ROWS = 200
+PIPED_WIDTH, SHORT_CELL = 100, 30
+"""Characters: in a line that goes to a file or a pipe, and in a cell that is then never broken."""
 
 
-def _picture(path: Path | None) -> Path | None:
-    if path:
-        check_ending(path, ".svg", ".png")
-    return path
+def _ending_in(*endings: str) -> Callable[[Path | None], Path | None]:
+    """Checks the name of a file to write before the work starts, and not once it is done."""
+
+    def checked(path: Path | None) -> Path | None:
+        if path:
+            check_ending(path, *endings)
+        return path
+
+    return checked
 
 
-ChartFile = Annotated[Path | None, Option(help="Also draw it, as .svg or .png.", callback=_picture)]
+ChartFile = Annotated[
+    Path | None, Option(help="Also draw it, as .svg or .png.", callback=_ending_in(".svg", ".png"))
+]
+TableFile = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        help="Write the table as .csv, .json or .parquet.",
+        callback=_ending_in(*TABLE_ENDINGS),
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -38,13 +57,22 @@ class Output:
     """Where a result goes."""
 
     json: Annotated[bool, Option("--json", help="Print the table as JSON, in mg/dL.")] = False
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write the table as .csv, .json or .parquet.")
-    ] = None
+    output: TableFile = None
 
     @property
     def is_for_people(self) -> bool:
         return not (self.json or self.output)
+
+    def send(self, table: "pl.DataFrame") -> None:
+        """Give programs the table: as a file, whose name is then printed, or as JSON."""
+        from glycause.files import as_json, write_table
+
+        if self.output:
+            write_table(table, self.output)
+        if self.json:
+            print(as_json(table))
+        elif self.output:
+            print(self.output)
 
     def show(
         self,
@@ -58,13 +86,8 @@ class Output:
 
         `glucose` names the columns of `readable` that hold mg/dL.
         """
-        from glycause.files import as_json, write_table
-
-        if self.output:
-            write_table(result.table, self.output)
-        if self.json:
-            print(as_json(result.table))
-        elif not self.output:
+        self.send(result.table)
+        if self.is_for_people:
             table = result.table if readable is None else readable
             if table.height:
                 print_table(table, result.unit, glucose)
@@ -77,16 +100,10 @@ class Output:
 
 
 @dataclass(frozen=True)
-class GlucoseOutput(Output):
-    """For results that hold glucose."""
-
-    unit: ShownUnit = None
-
-
-@dataclass(frozen=True)
-class CohortOutput(GlucoseOutput):
+class CohortOutput(Output):
     """For results that are made person by person, here or on a cluster."""
 
+    unit: ShownUnit = None
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None
@@ -101,12 +118,12 @@ class CohortOutput(GlucoseOutput):
             return map_cohort(analysis, cohort, executor=executor, progress=batches_done)
 
 
-def draw(result: "Result", path: Path | None) -> None:
+def draw(result: "Result", path: Path | None, **options: Any) -> None:
     if path and result.table.height:
         from glycause.charts import chart
         from glycause.charts.style import write_chart
 
-        write_chart(chart(result), path)
+        write_chart(chart(result, **options), path)
 
 
 def print_table(
@@ -129,7 +146,10 @@ def print_table(
         shown.add_row(
             *(Text(_cell(v, unit if name in glucose else None)) for name, v in row.items())
         )
-    Console(width=None if sys.stdout.isatty() else 200).print(shown)
+    if sys.stdout.isatty():
+        Console().print(shown)
+    else:
+        print(_as_text(shown))
     if table.height > MOST_ROWS:
         print(f"… and {table.height - MOST_ROWS:,} more rows. Use -o or --json to get them all.")
 
@@ -148,6 +168,22 @@ def progress(
 
 def batches_done(batches: Iterable[T], total: int) -> Iterable[T]:
     return progress(batches, "Going through the people", total) if total > 1 else batches
+
+
+def _as_text(table: "Table") -> str:
+    """Only sentences are wrapped, so that each figure stays on the first line of its row."""
+    from rich.console import Console
+
+    least = 0
+    for column in table.columns:
+        longest = max((len(str(cell)) for cell in column.cells), default=0)
+        if longest <= SHORT_CELL:
+            column.width = max(longest, *map(len, str(column.header).split("\n")))
+        least += (column.width or SHORT_CELL) + 2
+    console = Console(width=max(PIPED_WIDTH, least), color_system=None)
+    with console.capture() as captured:
+        console.print(table)
+    return "\n".join(map(str.rstrip, captured.get().splitlines()))
 
 
 def _cell(value: Any, unit: "Unit | None") -> str:

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from glycause.cli.dbn.options import (
-    Answer,
-    Data,
     Database,
+    DataSource,
     Do,
+    EvidenceOptions,
     Model,
     Nodes,
-    Suppositions,
+    QueryOutput,
     load_trained,
 )
 from glycause.cli.options import Seed, grouped
+from glycause.cli.output import print_table
 from glycause.errors import InputError, check_ending
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ commands.add_typer(group, name="dbn")
 @grouped
 def show(
     model: Model,
-    answer: Answer,
+    output: QueryOutput,
     node: Annotated[str | None, Option(help="Show this node's tables.")] = None,
 ) -> None:
     """Check a model file, and list its tied classes or one node's tables."""
@@ -41,14 +42,14 @@ def show(
 
     network = dbn.load(model)
     listing = dbn.list_classes if node is None else partial(dbn.list_tables, node=node)
-    answer.show(listing(network), listing(network.labelled()))
+    output.give(listing(network), listing(network.labelled()))
 
 
 @group.command()
 @grouped
 def train(
     model: Model,
-    data: Data,
+    data: DataSource,
     output: Annotated[Path, Option("--output", "-o", help="The trained model file to write.")],
     database: Database = None,
     prior: Annotated[float, Option(help="Imagined observations in each row of a table.")] = 1.0,
@@ -68,7 +69,6 @@ def train(
     import polars as pl
     from rich.console import Console
 
-    from glycause.cli.output import print_table
     from glycause.engines import dbn
     from glycause.files import as_json
 
@@ -103,6 +103,7 @@ def train(
         print(f"Sequences: {len(evidence.lengths):,}. Slices: {len(evidence):,}.\n")
         ends = fit.history.group_by("restart", maintain_order=True).last()
         print_table(ends.with_columns(kept=pl.col("restart") == fit.best.restart))
+        print(f"\n{output}")
     if fit.ruled_out:
         print(
             f"Probabilities that stay 0, as {model} has them: {fit.ruled_out:,}.", file=sys.stderr
@@ -114,34 +115,34 @@ def train(
 @group.command("filter")
 @grouped
 def filter_(
-    model: Model, data: Data, given: Suppositions, answer: Answer, nodes: Nodes = None
+    model: Model, data: DataSource, given: EvidenceOptions, output: QueryOutput, nodes: Nodes = None
 ) -> None:
     """Each slice, given the evidence up to it."""
     from glycause.engines.dbn import filtered
 
-    evidence = given.evidence(model, data, answer.database)
-    _show(filtered(evidence.network, evidence, nodes), answer)
+    evidence = given.evidence(model, data, output.database)
+    _show(filtered(evidence.network, evidence, nodes), output)
 
 
 @group.command()
 @grouped
 def smooth(
-    model: Model, data: Data, given: Suppositions, answer: Answer, nodes: Nodes = None
+    model: Model, data: DataSource, given: EvidenceOptions, output: QueryOutput, nodes: Nodes = None
 ) -> None:
     """Each slice, given its whole sequence."""
     from glycause.engines.dbn import smoothed
 
-    evidence = given.evidence(model, data, answer.database)
-    _show(smoothed(evidence.network, evidence, nodes), answer)
+    evidence = given.evidence(model, data, output.database)
+    _show(smoothed(evidence.network, evidence, nodes), output)
 
 
 @group.command()
 @grouped
 def predict(
     model: Model,
-    data: Data,
-    given: Suppositions,
-    answer: Answer,
+    data: DataSource,
+    given: EvidenceOptions,
+    output: QueryOutput,
     nodes: Nodes = None,
     steps: Annotated[int, Option(min=1, help="How many slices ahead.")] = 1,
 ) -> None:
@@ -151,36 +152,36 @@ def predict(
     """
     from glycause.engines.dbn import filtered
 
-    evidence = given.evidence(model, data, answer.database, ahead=steps)
-    _show(filtered(evidence.network, evidence, nodes).take(evidence.rows(range(-steps, 0))), answer)
+    evidence = given.evidence(model, data, output.database, ahead=steps)
+    _show(filtered(evidence.network, evidence, nodes).take(evidence.rows(range(-steps, 0))), output)
 
 
 @group.command()
 @grouped
-def path(model: Model, data: Data, given: Suppositions, answer: Answer) -> None:
+def path(model: Model, data: DataSource, given: EvidenceOptions, output: QueryOutput) -> None:
     """The likeliest joint states of all that is hidden or missing."""
     from glycause.engines.dbn import most_likely_path
 
-    evidence = given.evidence(model, data, answer.database)
-    _show_states(most_likely_path(evidence.network, evidence), answer)
+    evidence = given.evidence(model, data, output.database)
+    _show_states(most_likely_path(evidence.network, evidence), output)
 
 
 @group.command()
 @grouped
-def score(model: Model, data: Data, given: Suppositions, answer: Answer) -> None:
+def score(model: Model, data: DataSource, given: EvidenceOptions, output: QueryOutput) -> None:
     """The log-likelihood of each sequence."""
     from glycause.engines.dbn import log_likelihood
 
-    evidence = given.evidence(model, data, answer.database)
+    evidence = given.evidence(model, data, output.database)
     sequences = evidence.index.group_by("sequence", maintain_order=True).len("slices")
-    answer.show(sequences.with_columns(log_likelihood=log_likelihood(evidence.network, evidence)))
+    output.give(sequences.with_columns(log_likelihood=log_likelihood(evidence.network, evidence)))
 
 
 @group.command()
 @grouped
 def sample(
     model: Model,
-    answer: Answer,
+    output: QueryOutput,
     sequences: Annotated[int, Option(min=1, max=10**7, help="How many sequences.")] = 1,
     slices: Annotated[int, Option(min=1, max=10**7, help="Slices in each.")] = 30,
     do: Do = None,
@@ -189,8 +190,10 @@ def sample(
     """Draw sequences from the network, hidden nodes included."""
     from glycause.engines import dbn
 
-    plan = Suppositions(do=do).apply(dbn.Evidence.blank(load_trained(model), [slices] * sequences))
-    _show_states(dbn.sample(plan.network, plan, seed=seed), answer)
+    plan = EvidenceOptions(do=do).apply(
+        dbn.Evidence.blank(load_trained(model), [slices] * sequences)
+    )
+    _show_states(dbn.sample(plan.network, plan, seed=seed), output)
 
 
 @group.command()
@@ -207,11 +210,11 @@ def export(
     print(output)
 
 
-def _show_states(evidence: "Evidence", answer: Answer) -> None:
-    answer.show(evidence.table, replace(evidence, network=evidence.network.labelled()).table)
+def _show_states(evidence: "Evidence", output: QueryOutput) -> None:
+    output.give(evidence.table, replace(evidence, network=evidence.network.labelled()).table)
 
 
-def _show(posterior: "Posterior", answer: Answer) -> None:
+def _show(posterior: "Posterior", output: QueryOutput) -> None:
     """People get each node's likeliest state, and programs get every state."""
     import polars as pl
 
@@ -222,6 +225,6 @@ def _show(posterior: "Posterior", answer: Answer) -> None:
         percent = exact.round().zip_with(exact > 100 - 1e-9, exact.round().clip(0, 99)).cast(int)
         return pl.format("{} {}%", states, percent).alias(name)
 
-    answer.show(
+    output.give(
         posterior.table, posterior.index.with_columns(map(likeliest, posterior.probabilities))
     )

@@ -1,4 +1,4 @@
-"""Where a network's data comes from, what is supposed on top of it, and where answers go."""
+"""Where a network's data comes from, what evidence is added to it, and where answers go."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from glycause.cli.options import DateOrder
+from glycause.cli.output import Output, print_table
 from glycause.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ Database = Annotated[
 
 
 @dataclass(frozen=True)
-class Data:
+class DataSource:
     """A table with a row per slice and a column per observed node."""
 
     file: Annotated[
@@ -45,7 +47,7 @@ class Data:
         str | None,
         Option(help="How long a slice lasts, such as 1h, or 'row' to take no notice of gaps."),
     ] = None
-    date_order: Annotated[str | None, Option(help="dmy or mdy, if the times leave it open.")] = None
+    date_order: DateOrder = None
 
     def read(
         self, network: "Network", database: str | None, *, find_edges: bool = False
@@ -74,7 +76,7 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Suppositions:
+class EvidenceOptions:
     """Evidence from the command line, which takes the place of the data's where both speak."""
 
     slices: Annotated[
@@ -90,7 +92,9 @@ class Suppositions:
         Option(metavar="NODE=L1,L2,…[@SLICE]", help="Soft evidence: a likelihood for each state."),
     ] = None
 
-    def evidence(self, model: Path, data: Data, database: str | None, ahead: int = 0) -> "Evidence":
+    def evidence(
+        self, model: Path, data: DataSource, database: str | None, ahead: int = 0
+    ) -> "Evidence":
         from glycause.engines.dbn import Evidence
 
         network = load_trained(model)
@@ -102,7 +106,7 @@ class Suppositions:
         return self.apply(known.extend(ahead), ahead)
 
     def apply(self, evidence: "Evidence", ahead: int = 0) -> "Evidence":
-        """Where the last slices lie `ahead`, a supposition that names no slice is about those."""
+        """Where the last slices lie `ahead`, evidence that names no slice is about those."""
         from glycause.engines.dbn.bins import as_number
 
         for kind in ("see", "do", "weigh"):
@@ -144,13 +148,10 @@ def _rows(evidence: "Evidence", place: str | None, ahead: int) -> "Booleans | ra
 
 
 @dataclass(frozen=True)
-class Answer:
-    """Where a table of answers goes."""
+class QueryOutput(Output):
+    """Where a table of answers goes, which may also be a database."""
 
     json: Annotated[bool, Option("--json", help="Print the table as JSON.")] = False
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write the table as .csv, .json or .parquet.")
-    ] = None
     database: Database = None
     into: Annotated[str | None, Option(metavar="TABLE", help="Write the table to --database.")] = (
         None
@@ -161,17 +162,11 @@ class Answer:
         if self.into and not self.database:
             raise InputError("--into names a table. Say in which database, with --database.")
 
-    def show(self, table: "pl.DataFrame", readable: "pl.DataFrame | None" = None) -> None:
-        from glycause.cli.output import print_table
-        from glycause.files import as_json, write_table
-
-        if self.output:
-            write_table(table, self.output)
+    def give(self, table: "pl.DataFrame", readable: "pl.DataFrame | None" = None) -> None:
+        self.send(table)
         if self.into and self.database:
             from glycause.readers.sql import write_rows
 
             write_rows(self.database, self.into, table, if_exists=self.if_exists)
-        if self.json:
-            print(as_json(table))
-        elif not self.output and not self.into:
+        elif self.is_for_people:
             print_table(table if readable is None else readable)
