@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from glycause.arrays import Floats, Integers, one_thread
+from glycause.arrays import Floats, Integers
 from glycause.record import NoAnswer, Record
 from glycause.record.signals import INSULIN_SIGNALS
 from glycause.timeline import Timeline
@@ -67,8 +67,7 @@ class Twin:
         if "carb_ratio" in person.signals:
             programmed = with_setting(person, "carb_ratio", seen.daily_units)
         beliefs, occasions = prior(seen, programmed), Occasions.of(seen)
-        with one_thread():
-            return cls(timeline, seen, occasions, beliefs, sample(seen, occasions, beliefs, seed))
+        return cls(timeline, seen, occasions, beliefs, sample(seen, occasions, beliefs, seed))
 
     @cached_property
     def draws(self) -> Floats:
@@ -182,7 +181,15 @@ _FITTED: WeakKeyDictionary[Record, list[Twin | NoAnswer]] = WeakKeyDictionary()
 
 
 def twins_of(record: Record) -> Iterable[Twin | NoAnswer]:
-    """One for each person. A record never changes, so a small one's are kept as long as it is."""
+    """The fitted twin of each person.
+
+    A record never changes, so a small one's twins are kept for as long as it is.
+
+    Returns
+    -------
+    iterable of Twin or NoAnswer
+        In the order of `record.people`. A `NoAnswer` says why that person can have no twin.
+    """
     if record.people.height > MOST_KEPT:
         return map(Twin.fit, record.each())
     if record not in _FITTED:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import glycause as gc
 from glycause import InputError, Record, forecast_glucose
 from glycause.analyses.forecast import advance, predict
 from glycause.analyses.forecast.features import LOOKBACK
@@ -162,7 +163,7 @@ def test_blas_has_one_thread_while_forecasting_and_gets_the_others_back(person, 
     monkeypatch.setattr(predict, "tracks_of", lambda p: seen.append(threads()) or tracks_of(p))
     with threadpool_limits(2):
         before = threads()
-        forecast_glucose(person)
+        gc.forecast_glucose(person)
         assert (seen[0] <= {1}, threads()) == (True, before)
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from glycause.analyses.forecast.days import during, glucose_at, measured
 from glycause.analyses.forecast.scoring import score, score_warnings
 from glycause.analyses.freshness import NO_READINGS, present
-from glycause.arrays import Floats, one_thread
+from glycause.arrays import Floats
 from glycause.errors import InputError
 from glycause.record import MG_DL, NoAnswer, Record, Result, Track, Unit, unanswered
 from glycause.record.record import Moment, as_datetime
@@ -115,8 +115,7 @@ def run(
         first = np.inf if why_not else wanted[0]
         answers = no_answers(0, question, why_not or "")
         if not why_not:
-            with one_thread():
-                answers = method(person, first, question)
+            answers = method(person, first, question)
         parts.append(assemble(person.person, person.unit, glucose, first, question, answers))
     return joined(parts, question)
 
