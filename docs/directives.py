@@ -31,7 +31,7 @@ class Api(SphinxDirective):
     def run(self) -> list[Node]:
         lines = []
         for name in filter(None, self.content):
-            for each in _members(name):
+            for each in members(name):
                 lines += self._entry(each)
         return self.parse_text_to_nodes("\n".join(["```{eval-rst}", *lines, "```"]))
 
@@ -51,14 +51,14 @@ class Api(SphinxDirective):
         return [f".. autofunction:: {name}", ""]
 
 
-def _members(name: str) -> list[str]:
+def members(name: str) -> list[str]:
     """A module stands for its public names."""
     found = resolve_name(name)
     if not inspect.ismodule(found):
         return [name]
     own = (key for key, value in vars(found).items() if inspect.getmodule(value) is found)
     public = getattr(found, "__all__", [key for key in own if not key.startswith("_")])
-    return [member for key in public for member in _members(f"{name}.{key}")]
+    return [member for key in public for member in members(f"{name}.{key}")]
 
 
 class Commands(SphinxDirective):

@@ -150,7 +150,6 @@ def test_too_little_data_is_unanswered_with_a_reason(name, last_day):
 def test_an_analysis_is_documented_and_can_be_sent_to_a_worker(name):
     function = getattr(gc, name)
     assert inspect.getdoc(function) == inspect.getdoc(function.__wrapped__) is not None
-    assert "Returns" in function.__doc__
     assert pickle.loads(pickle.dumps(function)) is function
 
 

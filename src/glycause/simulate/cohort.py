@@ -38,6 +38,7 @@ class Simulation:
     """The factor by which lying on the sensor lowered each reading."""
 
     def step_at(self, moment: datetime) -> int:
+        """The place of a moment in the arrays."""
         return (moment - datetime.combine(FIRST_DAY, time.min)) // timedelta(minutes=STEP)
 
     @property
@@ -135,7 +136,14 @@ def simulate_cohort(
     body: str = "hovorka",
     habits: str = "tidy",
 ) -> Record:
-    """The joint record of several virtual people. `simulate_person` explains the options."""
+    """The joint record of several virtual people. `simulate_person` explains the options.
+
+    Returns
+    -------
+    Record
+        What their devices and logs hold, with glucose in mg/dL. For the truth behind one person,
+        use `simulate_person`.
+    """
     if people < 1:
         raise InputError("there must be at least one person.")
     names = (f"virtual-{number:0{len(str(people))}}" for number in range(1, people + 1))

@@ -60,7 +60,14 @@ class Region:
 def draw_region(
     people: int = 20_000, *, places: int = 200, area_share: float = 0.1, seed: int = 0
 ) -> Region:
-    """Towns of unequal size and the country between them, with an area around a random home."""
+    """Towns of unequal size and the country between them, with an area around a random home.
+
+    Returns
+    -------
+    Region
+        The `places`, with their coordinates in degrees, each person's place in `homes`, and the
+        `area` in which an outbreak happens.
+    """
     random = np.random.default_rng(seed)
     towns = random.uniform(-0.4, 0.4, (TOWNS, 2)) * SIDE_KM
     urban = np.arange(places) < 0.6 * places
@@ -89,10 +96,15 @@ def simulate_counts(
     holidays: Collection[int] = (),
     seed: int = 0,
 ) -> pl.DataFrame:
-    """`place, date, cases, monitored` for each day from `FIRST_DAY`, which is day 0.
+    """The daily counts that monitoring a region would give.
 
     People differ in how often they raise a false alarm. An infection goes unseen if its alarm
     would start during another, or on a day without data.
+
+    Returns
+    -------
+    polars.DataFrame
+        `place, date, cases, monitored`, in people, for each day from `FIRST_DAY`, which is day 0.
     """
     random = np.random.default_rng((seed, 1))
     people, places = len(region.homes), region.places.height

@@ -110,6 +110,12 @@ def simulate_ward(
         Hours between readings.
     charted
         Whether feeding, weight and the type of diabetes are written down.
+
+    Returns
+    -------
+    WardRun
+        The charted `record`, the true `glucose` (mg/dL) of each minute, the `readings` (mg/dL) and
+        `rates` (U/h) of each order, and the true `sensitivity`.
     """
     if isinstance(ward, str) and ward not in WARDS:
         raise InputError(f"{ward!r} is not a ward. Use one of: {', '.join(WARDS)}.")

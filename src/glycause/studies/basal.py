@@ -52,7 +52,13 @@ def cross_validate(
     folds: int = 5,
     seed: int = 0,
 ) -> CrossValidation:
-    """Mine anchored patterns without some of the patients, and try them on those."""
+    """Mine anchored patterns without some of the patients, and try them on those.
+
+    Returns
+    -------
+    CrossValidation
+        A row per fold and one for all, with the percent of patients covered and of doses foretold.
+    """
     if folds < 2:
         raise InputError("there must be at least 2 folds.")
     whole = mine_basal_patterns(record, method=method, min_support=min_support)
@@ -137,9 +143,12 @@ def trial(
 ) -> pl.DataFrame:
     """Treat the same virtual children under each controller, where None is the ward's doctors.
 
-    A row per `controller` and `person` has the percent of their nights that, by true glucose, were
-    `low`, `very_low`, `normal` (70 to 140 mg/dL) and `in_range` (70 to 180). `low_once_advised`
-    leaves out the first three nights, which no advice can reach.
+    Returns
+    -------
+    polars.DataFrame
+        A row per `controller` and `person`, with the percent of their nights that, by true glucose,
+        were `low`, `very_low`, `normal` (70 to 140 mg/dL) and `in_range` (70 to 180).
+        `low_once_advised` leaves out the first three nights, which no advice can reach.
     """
     lowest, highest = pl.col("lowest"), pl.col("highest")
     shares = {

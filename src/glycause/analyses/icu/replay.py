@@ -52,7 +52,22 @@ def replay_stays(
     model: Model = None,
     max_rate: float = MAX_RATE,
 ) -> Replay:
-    """What `advise_infusion` would have said at each reading, and how well it predicts the next."""
+    """What `advise_infusion` would have said at each reading, and how well it predicts the next.
+
+    Parameters
+    ----------
+    target
+        The band to stay in, in mg/dL.
+    model
+        A file from `icu train`, or the loaded network. By default, the shipped one.
+    max_rate
+        U/h that advice never passes.
+
+    Returns
+    -------
+    Replay
+        A row per reading during an infusion. Glucose is in mg/dL, and rates are in U/h.
+    """
     policy = Policy(network_of(model), target, 1, max_rate, record.unit)
     rows, courses, skipped = [], [], []
     for stay in Stay.all_in(record):

@@ -61,6 +61,11 @@ def advance(
         About how many alarms to accept in a healthy person's year.
     unit
         For glucose in the evidence.
+
+    Returns
+    -------
+    Step
+        The `states` for the next call, the `alarms` that began or ended, and the `days` touched.
     """
     limit = control_limit(false_alarms)
     hour = hour_of(until)

@@ -40,7 +40,13 @@ class Attributions(Result):
 def attribute_lows(
     record: Record, *, events: str = "consensus", model: StrPath | None = None, seed: int = 0
 ) -> Attributions:
-    """What the glucose-only network saw in each low. The options are those of `explain_lows`."""
+    """What the glucose-only network saw in each low. The options are those of `explain_lows`.
+
+    Returns
+    -------
+    Attributions
+        A row per low and quarter of an hour before it, with its glucose in mg/dL.
+    """
     weights, tables, skipped = shape_model(model), [_SCHEMA.to_frame()], []
     for person, lows in events_by_person(record, events):
         if isinstance(lows, NoAnswer):

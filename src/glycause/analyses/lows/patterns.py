@@ -22,10 +22,13 @@ _FROM_SHAPE = {
 
 
 def recurring_patterns(lows: Lows) -> pl.DataFrame:
-    """A row for each cause that keeps coming back, the commonest first.
+    """Each cause of lows that keeps coming back.
 
-    The columns are `person, period, cause, lows, out_of, minutes, confidence` (the mean),
-    `from_logs` (for most of them) and `text`.
+    Returns
+    -------
+    polars.DataFrame
+        `person, period, cause, lows, out_of, minutes, confidence` (the mean), `from_logs` (for most
+        of them) and `text`, the commonest first.
     """
     found = recurring(lows.table).rename({"episodes": "lows"})
     found = found.sort("person", "lows", "period", "cause", descending=[False, True, False, False])

@@ -15,6 +15,11 @@ def autocovariance(series: ArrayLike, lags: int) -> Floats:
     That estimate is the variance less half of the squared differences at the lag, and of the
     squares at both ends. Here the differences come from the pairs that exist. Averaging products
     instead lets every gap add noise larger than the small differences that a smooth series has.
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (`lags` + 1,). The first is the variance.
     """
     values = as_series(series)
     known = values[~np.isnan(values)]

@@ -62,9 +62,10 @@ def discover(
 
     Returns
     -------
-    The findings. Between states, `size` is the change in the true effect's probability when the
-    cause truly occurs in the window, and no other cause masks it. Otherwise it is the change in
-    the effect per unit of the cause's mean over the window.
+    Discovery
+        The findings. Between states, `size` is the change in the true effect's probability when the
+        cause truly occurs in the window, and no other cause masks it. Otherwise it is the change in
+        the effect per unit of the cause's mean over the window.
     """
     check_rate(fdr)
     panel = Panel.of(series, accuracy, groups, period)

@@ -33,7 +33,8 @@ def soft_states(values: ArrayLike, limits: Sequence[float], spread: ArrayLike) -
 
     Returns
     -------
-    Shape (len(limits) + 1, values). Each column sums to 1, or is NaN where the value is.
+    numpy.ndarray
+        Shape (len(limits) + 1, values). Each column sums to 1, or is NaN where the value is.
     """
     beyond = np.asarray(values, dtype=np.float64) - np.asarray(limits)[:, None]
     above = ndtr((beyond + 1e-9) / np.maximum(spread, 1e-12))
@@ -48,7 +49,8 @@ def carry_forward(reports: ArrayLike, half_life: float) -> tuple[Floats, Floats]
 
     Returns
     -------
-    The filled series and its `accuracy`.
+    tuple of numpy.ndarray
+        The filled series and its `accuracy`.
     """
     values = np.asarray(reports, dtype=np.float64)
     steps = np.arange(len(values))

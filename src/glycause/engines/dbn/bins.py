@@ -20,6 +20,11 @@ def find_edges(values: ArrayLike, states: int, method: str = "kmeans") -> tuple[
 
     `kmeans` gives the least squared error, and `quantiles` bins as equal in count as ties allow.
     Each edge lies midway between two neighbouring values.
+
+    Returns
+    -------
+    tuple of float
+        The rising edges between the bins, in the unit of `values`.
     """
     check_choice("the binning", method, METHODS)
     numbers = np.asarray(values, dtype=float)

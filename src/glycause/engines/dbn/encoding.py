@@ -21,6 +21,11 @@ def discretize(network: Network, table: pl.DataFrame) -> Network:
 
     A node's `binning` finds edges where it has none, and where the numbers lie wholly outside
     those that it was cut for. The tables that were about the old states are then dropped.
+
+    Returns
+    -------
+    Network
+        The same nodes, with edges in the unit of their columns.
     """
     columns = _Columns(table)
 

@@ -13,6 +13,11 @@ def sample(network: Network, plan: Evidence, *, seed: int = 0) -> Evidence:
     """A state for every node, hidden or not, in each slice of `plan`.
 
     `plan` is `Evidence.blank(network, lengths)`, with any do() that the sample should follow.
+
+    Returns
+    -------
+    Evidence
+        The slices of `plan`, in which every node is observed.
     """
     if plan.likelihoods or (plan.codes[~plan.forced] != MISSING).any():
         raise InputError("a sample can follow do(), but not observations. Start from blank slices.")

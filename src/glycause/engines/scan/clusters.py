@@ -22,6 +22,8 @@ MOST_GRADES, MOST_GRADED = 6, 100_000_000
 
 
 class Cluster(NamedTuple):
+    """A circle over the last `days`, with its cases and its log-likelihood ratio."""
+
     places: Integers
     """From the centre outwards."""
     radius: float
@@ -55,6 +57,11 @@ def find_clusters(
         permutation. Replicates of both keep each day's total.
     max_share
         The largest share of the people (or, without `at_risk`, of the cases) in one circle.
+
+    Returns
+    -------
+    list of Cluster
+        The most likely first.
     """
     sizes = cases if at_risk is None else at_risk
     if max_days < 1:
@@ -89,6 +96,11 @@ def find_graded_clusters(
     past
         (places, days, grades): the same for earlier days. A zone must then stand out against its
         usual share of the scores, as well as against its share of the people.
+
+    Returns
+    -------
+    list of Cluster
+        The most likely first.
     """
     if people.min() < 0 or not 2 <= people.shape[1] <= MOST_GRADES or people.sum() > MOST_GRADED:
         raise InputError(f"a scan takes 2 to {MOST_GRADES} grades, of 0 to {MOST_GRADED:,} people.")

@@ -22,7 +22,15 @@ class PaperScores(Result):
 
 
 def score_replay(replay: Replay) -> pl.DataFrame:
-    """One row. Errors are mean absolute ones in mg/dL, and `coverage` is of the 90% interval."""
+    """How well a replay predicted each next reading, and its advice beside what was given.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row. `error` and `no_change_error` are mean absolute errors, and `width` is the median
+        of the 90% interval, all in mg/dL. `coverage` is the percent of readings inside it.
+        `mean_advised` and `mean_given` are in U/h.
+    """
     actual, advised = pl.col("next_glucose"), pl.col("rate").is_not_null()
     return replay.table.select(
         stays=pl.col("person").n_unique(),
@@ -38,9 +46,15 @@ def score_replay(replay: Replay) -> pl.DataFrame:
 
 
 def score_steadiness(replay: Replay) -> pl.DataFrame:
-    """How often advice does what a pharmacist would expect: `moments, expected, count, share`.
+    """How often advice does what a pharmacist would expect.
 
     Steady is two readings in the band within 20 mg/dL of each other, under 2 U/h or more.
+
+    Returns
+    -------
+    polars.DataFrame
+        `moments, expected, count, share`: a row for each kind of moment, with what is expected
+        then, and the percent of them at which advice did it.
     """
     glucose, rate, current = pl.col("glucose"), pl.col("rate"), pl.col("current_rate").round(2)
     before, earlier = (glucose.shift(back).over("person") for back in (1, 2))

@@ -27,6 +27,11 @@ def train_infusion_model(
     The default method learns how common each kind of patient is and how often one turns into
     another, from the days of infusion of those whom advice is meant for. `paper` learns every
     table freely, and its model cannot give advice.
+
+    Returns
+    -------
+    Network
+        The trained network.
     """
     as_paper = is_paper(method)
     if as_paper:

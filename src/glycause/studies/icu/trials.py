@@ -90,6 +90,12 @@ def run_trial(
 
     Without a `model`, the paper's is first trained on other ICING patients under Yale. The other
     options are those of `advise_infusion` and `simulate_ward`.
+
+    Returns
+    -------
+    WardTrial
+        A row per ward and controller. Shares are percent of the time, glucose is in mg/dL, and
+        rates are in U/h.
     """
     as_paper = is_paper(method)
     check_target(target)
