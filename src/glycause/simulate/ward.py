@@ -1,4 +1,7 @@
-"""A virtual intensive care unit, in which a controller sets each patient's insulin infusion."""
+"""A virtual intensive care unit, in which a controller sets each patient's insulin infusion.
+
+Every ward has a meter error of 5%.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

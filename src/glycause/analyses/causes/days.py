@@ -1,4 +1,9 @@
-"""The default method for circumstances: days with one, beside nearby days without it."""
+"""The default method for circumstances: days with one, beside nearby days without it.
+
+Insulin is not held fixed, because doses answer glucose and would hide most of a true effect. The
+twin accounts for them instead: `insulin_need` is the change in glucose that its food and insulin
+leave unexplained, with the logged grams held fixed.
+"""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,8 @@
-"""The analysis of Heintzman and Kleinberg (2016, sections 4.2 and 5.2), on a record."""
+"""The analysis of Heintzman and Kleinberg (2016, sections 4.2 and 5.2), on a record.
+
+On a 5-minute grid, it tests the windows 5-15, 15-30, 30-45 and 45-60 minutes. Those of findings are
+then refined and scored again.
+"""
 
 import re
 

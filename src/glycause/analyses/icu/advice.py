@@ -78,6 +78,9 @@ class InfusionAdvice(StayResult):
     and `p_low` is the chance that it is under 70 mg/dL. `predicted_unchanged` is for
     `current_rate`, and `sensitivity` is the mg/dL that a unit removes at 150 mg/dL and 2 U/h.
     `measured` is the time of the latest reading, and `course` covers the last day.
+
+    `recheck_minutes` is `hours` in minutes, but 15 after a low, 0 without advice, and 30 near a
+    low, in a fast fall, on an untreated high or while insulin must not stay off.
     """
 
     hours: float

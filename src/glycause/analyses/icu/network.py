@@ -3,6 +3,10 @@
 Its hidden nodes are the `TRAITS`. Physiology says how likely each reading is for every
 combination of them, and that enters as soft evidence. So data can change how common each kind
 of patient is and how often one turns into another, but never what insulin does.
+
+Each combination has its own Kalman filter. Inference over the nodes is exact, but that each filter
+keeps its own history when the nodes change is an approximation. The built-in tables are fitted to
+no real stays, whose licence (ODbL) keeps them out of shipped models.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,8 @@
-"""`discover`: choose the estimator, and control false findings over all that it tested."""
+"""`discover`: choose the estimator, and control false findings over all that it tested.
+
+Both estimators confirm each link by a regression that is adjusted for person and clock. Only the
+one for states uses `accuracy`. The rate of false findings is usually well under `fdr`.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""What the reports of one state say about its true value."""
+"""What the reports of one state say about its true value.
+
+Probabilities are taken as posteriors, unless they only repeat a report's accuracy or its
+complement.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

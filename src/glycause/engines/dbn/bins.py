@@ -13,6 +13,7 @@ METHODS = ("kmeans", "quantiles")
 
 # With more distinct values than this, k-means cuts only at this many places.
 MOST_CUTS = 1_000
+"""With more distinct values than this, k-means chooses among so many places to cut."""
 
 
 def find_edges(values: ArrayLike, states: int, method: str = "kmeans") -> tuple[float, ...]:

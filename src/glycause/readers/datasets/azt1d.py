@@ -1,6 +1,9 @@
 """AZT1D (Khamesian et al. 2025): a file per person, with Control-IQ's log joined to the readings.
 
 The join repeats rows, doses among them, and has lost whatever fell in a gap of the sensor.
+
+Basal rates have lost their decimal points, so 825 is 0.825 U/h. The later part of an extended bolus
+has no row, and is added. The carb ratio is the only setting that the files show.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""HUPA-UCM (Hidalgo et al. 2024): a file per person, which the authors put on a 5-minute grid."""
+"""HUPA-UCM (Hidalgo et al. 2024): a file per person, which the authors put on a 5-minute grid.
+
+They filled the gaps in glucose with straight lines. Those are flagged, or set aside where they last
+over two hours. Carbohydrate is in servings.
+"""
 
 import re
 

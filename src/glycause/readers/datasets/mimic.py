@@ -2,6 +2,9 @@
 
 `icustays` and `inputevents` are needed, and `chartevents` or `labevents` for glucose. Large
 tables are scanned and filtered, not loaded whole.
+
+Glucose results that stand in both tables are merged. Ketoacidosis, hyperosmolar states, pregnancy
+and the type of diabetes come from the admission's diagnoses.
 """
 
 from collections import defaultdict

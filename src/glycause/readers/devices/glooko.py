@@ -1,4 +1,7 @@
-"""Glooko: a zip with a file for each kind of entry. Headers are translated, and file names not."""
+"""Glooko: a zip with a file for each kind of entry. Headers are translated, and file names not.
+
+Daily totals are set aside. A pump's schedule cannot be told from the rates that its algorithm set.
+"""
 
 import re
 from collections.abc import Iterator

@@ -2,6 +2,8 @@
 
 Rows that are exactly alike are merged by `record.audit`. Here are the copies that differ a little,
 in their clock or their rounding, and the real doses that only look like copies.
+
+For readings, steps, sleep and rates, the finer source counts wherever it covers the time.
 """
 
 from collections.abc import Iterator, Sequence

@@ -42,6 +42,11 @@ def discover(
 
     The arguments are those of the default `discover`, and every column must be a state.
 
+    Equations 13 and 14 use unequal windows, so unrelated variables score below 0, and only positive
+    scores can be findings. Where the paper is silent, a probability under 10⁻⁶ counts as 0 in
+    equation 9, and a term with under half an observation of weight is left out. `Scorer` says what
+    becomes of missing values and of an effect's only cause.
+
     Parameters
     ----------
     effects

@@ -1,4 +1,9 @@
-"""Nightscout: entries, treatments and profiles, as the loops and sensor apps write them."""
+"""Nightscout: entries, treatments and profiles, as the loops and sensor apps write them.
+
+A schedule keeps to its profile's zone. If that is UTC or is not understood, it keeps to the user's,
+to another profile's, or to the offsets on the rows. tconnectsync's "targets" are alert levels, and
+are not read. What apps other than iAPS write is known from their source, not from real exports.
+"""
 
 import re
 from collections import Counter, defaultdict
