@@ -1,7 +1,7 @@
 """What the columns of a hand-kept table hold, by their headers or as the user names them.
 
-A total of boluses is never counted on top of its parts, and feeds that run side by side add up.
-A previous, next, prescribed or target value is no reading and no dose.
+Feeds that run side by side add up. A previous, next, prescribed or target value is no reading and
+no dose.
 """
 
 import re
