@@ -7,10 +7,14 @@ import pytest
 
 import glycause as gc
 from glycause.app import server
+from glycause.app.explain import downloads
 from glycause.app.explain.downloads import TABLES
-from glycause.app.explain.files import Answers, File, read_files
+from glycause.app.explain.files import File, GivenOptions, read_files
 from glycause.app.explain.uploads import MOST_HELD, Choices, Upload, Uploads
+from glycause.record import Result
+from glycause.report import Subject
 from tests.app.exports import PHOTO, PUMP, clinic, export
+from tests.records import sensor_trace
 
 
 def upload(client, *files, **to):
@@ -128,7 +132,7 @@ def test_reading_leaves_nothing_on_disk_whatever_a_files_name(tmp_path, monkeypa
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
     files = {"a": File("../../../a.csv", export()["buffer"]), "b": File("b", PHOTO["buffer"])}
-    reading = read_files(files, Answers())
+    reading = read_files(files, GivenOptions())
     assert (reading.record.table.height, list(reading.passed_over)) == (288, ["b"])
     assert list(tmp_path.rglob("*")) == [tmp_path / "scratch"]
 
@@ -149,3 +153,15 @@ def test_the_usual_port_is_taken_if_it_is_free_and_any_other_if_not(monkeypatch)
             assert other.getsockname()[1] != usual
     with server._listen(None) as listener:
         assert listener.getsockname()[1] == usual
+
+
+def test_each_effect_is_downloaded_under_its_own_unit(monkeypatch):
+    found = pl.DataFrame({"effect": ["glucose", "low", "insulin_need"], "size": [18.0, 0.1, 0.2]})
+    monkeypatch.setattr(downloads, "find_causes", lambda *_, **__: Result(table=found))
+    assert TABLES["causes"](Subject.of(sensor_trace([100] * 9))).drop("effect").to_dict(
+        as_series=False
+    ) == {
+        "size (mg/dL)": [18, None, None],
+        "size (probability)": [None, 0.1, None],
+        "size (share of usual insulin)": [None, None, 0.2],
+    }

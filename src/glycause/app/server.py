@@ -64,7 +64,7 @@ def _refuse(request: Request, error: InputError) -> Response:
 
 
 def _warm_up() -> None:
-    """Load the chart engine and the models while the user is still looking for their file."""
+    """Load the models and the compiled code while the user is still looking for their file."""
     subject = Subject.of(simulate_person(21).record)
     person_page(subject)
     what_if(subject.whole, change_doses(subject.whole, bolus=0.9))

@@ -14,7 +14,7 @@ from starlette.datastructures import UploadFile
 
 from glycause.app.editor import edits
 from glycause.app.editor.example import example
-from glycause.app.editor.workspace import Cell, Data, Finding, Mode, Tool, Workspace
+from glycause.app.editor.workspace import Cell, CellEvidence, LoadedTable, Mode, Tool, Workspace
 from glycause.engines import dbn
 from glycause.engines.dbn import Network, Node, Parent
 from glycause.engines.dbn.network import MOST_STATES
@@ -54,7 +54,9 @@ def new(workspace: Workspace) -> str:
 @action
 def open_example(workspace: Workspace) -> str:
     network, table = example()
-    workspace.edit("opening the example", network, data=Data("example data", table), **_NO_EVIDENCE)
+    workspace.edit(
+        "opening the example", network, data=LoadedTable("example data", table), **_NO_EVIDENCE
+    )
     workspace.opened = network
     return "Opened the example, with its data. Train it next."
 
@@ -74,14 +76,14 @@ def undo(workspace: Workspace) -> str | None:
         return stop(workspace)
     if not workspace.earlier:
         return "There is nothing to undo."
-    return f"Undid {workspace.travel(workspace.earlier, workspace.later)}."
+    return f"Undid {workspace.restore(workspace.earlier, workspace.later)}."
 
 
 @action
 def redo(workspace: Workspace) -> str:
     if not workspace.later:
         return "There is nothing to redo."
-    return f"Redid {workspace.travel(workspace.later, workspace.earlier)}."
+    return f"Redid {workspace.restore(workspace.later, workspace.earlier)}."
 
 
 @action
@@ -168,7 +170,7 @@ def open_data(workspace: Workspace, file: UploadFile) -> str:
         path = Path(folder, "data")
         path.write_bytes(file.file.read())
         try:
-            data = Data(name, read_cells(path))
+            data = LoadedTable(name, read_cells(path))
         except InputError as error:
             raise InputError(str(error).replace(str(path), name)) from None
     workspace.change(f"loading {name}", data=data, **_NO_EVIDENCE)
@@ -249,8 +251,8 @@ def mark(workspace: Workspace, node: str, state: Count, position: Count) -> None
     if workspace.tool == "weigh":
         weights = list(old.weights) if old and old.tool == "weigh" else [1.0] * states
         weights[state] = 2 * weights[state] if weights[state] < MOST_WEIGHT else 1
-    finding = Finding(workspace.tool, tuple(weights))
-    if finding not in (old, Finding("weigh", (1,) * states)):
+    finding = CellEvidence(workspace.tool, tuple(weights))
+    if finding not in (old, CellEvidence("weigh", (1,) * states)):
         findings[cell] = finding
     what = "setting" if cell in findings else "taking back"
     workspace.change(f"{what} evidence on {name}", findings=findings)

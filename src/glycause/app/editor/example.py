@@ -41,4 +41,4 @@ def example() -> tuple[Network, pl.DataFrame]:
     gaps = np.random.default_rng(1).random(len(drawn)) < 0.1
     table = drawn.observe("glucose", None, at=gaps).table.drop("resistance")
     table = table.with_columns(sequence=pl.format("person {}", pl.col("sequence") + 1))
-    return _TRUTH.with_tables([None] * len(_TRUTH.classes)), table
+    return _TRUTH.without_tables(_TRUTH.names), table

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from glycause.app.editor import drawing
 from glycause.app.editor.actions import BY_NAME
-from glycause.app.editor.workspace import Data, Finding, State, Workspace
+from glycause.app.editor.workspace import CellEvidence, LoadedTable, State, Workspace
 from glycause.arrays import Floats
 from glycause.charts.dbn import training_curve
 from glycause.engines import dbn
@@ -107,7 +107,7 @@ def _curve(steps: tuple[Step, ...]) -> Markup | None:
     return figure(training_curve(history), description)
 
 
-def _spare_columns(network: Network, data: Data) -> list[str]:
+def _spare_columns(network: Network, data: LoadedTable) -> list[str]:
     """Columns of the data that could become nodes."""
     taken = (*network.names, *TIME_COLUMNS, *SEQUENCE_COLUMNS, data.sequence, data.time)
     names = {name.casefold() for name in taken if name}
@@ -120,13 +120,9 @@ def _spare_columns(network: Network, data: Data) -> list[str]:
 
 def _whole_percent(chance: float) -> str:
     """What is only nearly certain, or nearly ruled out, does not round to 100 or 0."""
-    return (
-        "<1"
-        if 0 < chance < 0.005
-        else ">99"
-        if 0.995 <= chance < 1 - 1e-12
-        else f"{100 * chance:.0f}"
-    )
+    if 0 < chance < 0.005:
+        return "<1"
+    return ">99" if 0.995 <= chance < 1 - 1e-12 else f"{100 * chance:.0f}"
 
 
 def _tables(state: State) -> list[TableRows]:
@@ -173,7 +169,7 @@ def _timeline(workspace: Workspace, data: Evidence | None) -> SliceGrid:
     return SliceGrid(evidence, chances, positions, len(known), pages)
 
 
-def _findings(state: State) -> dict[tuple[str, int], Finding]:
+def _findings(state: State) -> dict[tuple[str, int], CellEvidence]:
     """Those of the sequence in view, by node and position."""
     return {
         (cell.node, cell.position): finding
@@ -182,7 +178,7 @@ def _findings(state: State) -> dict[tuple[str, int], Finding]:
     }
 
 
-def _with_findings(evidence: Evidence, findings: dict[tuple[str, int], Finding]) -> Evidence:
+def _with_findings(evidence: Evidence, findings: dict[tuple[str, int], CellEvidence]) -> Evidence:
     """The user's word on a node in a slice takes the place of the data's."""
     for (name, at), (tool, weights) in findings.items():
         if at >= len(evidence):

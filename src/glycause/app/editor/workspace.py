@@ -21,7 +21,7 @@ Tool = Literal["observe", "do", "weigh"]
 Mode = Literal["smoothed", "filtered", "path"]
 
 
-class Data(NamedTuple):
+class LoadedTable(NamedTuple):
     name: str
     table: pl.DataFrame
     sequence: str | None = None
@@ -36,7 +36,7 @@ class Cell(NamedTuple):
     position: int
 
 
-class Finding(NamedTuple):
+class CellEvidence(NamedTuple):
     """What the user has said about one node in one slice."""
 
     tool: Tool
@@ -49,8 +49,8 @@ class State:
     """All that Undo brings back: the work, and the part of it that was in view."""
 
     network: Network = field(default_factory=lambda: Network([]))
-    data: Data | None = None
-    findings: Mapping[Cell, Finding] = field(default_factory=dict)
+    data: LoadedTable | None = None
+    findings: Mapping[Cell, CellEvidence] = field(default_factory=dict)
     row: int = 0
     """Of the selected node."""
     given: Mapping[str, str] = field(default_factory=dict)
@@ -123,7 +123,7 @@ class Workspace:
         """Change what is in view, which is no step to undo."""
         self._enter(replace(self.state, **changes))
 
-    def travel(self, source: deque[Change], target: deque[Change]) -> str:
+    def restore(self, source: deque[Change], target: deque[Change]) -> str:
         """Undo or redo the last change in `source`, and say which it was."""
         what, state = source.pop()
         target.append(Change(what, self.state))

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, UploadFile
 from pydantic import NaiveDatetime
 
-from glycause.app.explain.files import Answers, File
+from glycause.app.explain.files import File, GivenOptions
 from glycause.app.explain.uploads import KEPT, AllHeld, Held, Upload
 from glycause.errors import InputError
 from glycause.record.people import timezone_named
@@ -52,7 +52,7 @@ async def answer(upload: Held, request: Request) -> None:
         given = {option: str(value) or None for option, value in form.items()}
     if zone := given.get("timezone"):
         given["timezone"] = timezone_named(zone)
-    upload.answers = Answers.model_validate(upload.answers.model_dump() | given)
+    upload.answers = GivenOptions.model_validate(upload.answers.model_dump() | given)
 
 
 @router.post("/{key}/days/{day}")

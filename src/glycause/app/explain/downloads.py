@@ -9,7 +9,8 @@ import polars.selectors as cs
 from fastapi import APIRouter, Query
 from fastapi.responses import Response
 
-import glycause as gc
+from glycause.analyses.causes import find_causes
+from glycause.analyses.causes.result import NEED
 from glycause.app.explain.uploads import Choices, Held
 from glycause.errors import check_choice
 from glycause.files import as_csv
@@ -41,12 +42,13 @@ def _data(subject: Subject) -> pl.DataFrame:
 
 
 def _causes(subject: Subject) -> pl.DataFrame:
-    """Effects on glucose, and those on the chance of a low or a high, have columns of their own."""
-    table = gc.find_causes(subject.history, start=subject.first_day).table
+    """Effects on glucose, on the need for insulin and on a chance have columns of their own."""
+    table = find_causes(subject.history, start=subject.first_day).table
     sizes = cs.by_name("size", "lower", "upper", "error", require_all=False)
     return table.with_columns(
         _in_unit(pl.when(effect="glucose").then(sizes), subject.unit),
-        pl.when(pl.col("effect") != "glucose").then(sizes).name.suffix(" (probability)"),
+        pl.when(pl.col("effect").is_in(["low", "high"])).then(sizes).name.suffix(" (probability)"),
+        pl.when(effect=NEED).then(sizes).name.suffix(" (share of usual insulin)"),
     ).drop(sizes)
 
 

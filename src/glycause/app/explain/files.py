@@ -23,7 +23,7 @@ class File:
     """The header of each role, where the user has chosen them."""
 
 
-class Answers(BaseModel, frozen=True):
+class GivenOptions(BaseModel, frozen=True):
     """What the user has said where the files leave it open. These are options of `read`."""
 
     date_order: str | None = None
@@ -34,7 +34,7 @@ class Answers(BaseModel, frozen=True):
 
 
 @dataclass
-class Reading:
+class ReadOutcome:
     """A record, or a question, or neither if no file could be used. Files go by their keys."""
 
     record: Record | None = None
@@ -47,9 +47,9 @@ class Reading:
     """Those of each table whose columns the user may choose."""
 
 
-def read_files(files: Mapping[str, File], answers: Answers) -> Reading:
+def read_files(files: Mapping[str, File], answers: GivenOptions) -> ReadOutcome:
     """They touch the disk only here, in a private folder."""
-    reading = Reading()
+    reading = ReadOutcome()
     with TemporaryDirectory(prefix="glycause-") as folder:
         paths = {key: Path(folder, key, _plain_name(file.name)) for key, file in files.items()}
         for key, path in paths.items():
@@ -77,7 +77,7 @@ def read_files(files: Mapping[str, File], answers: Answers) -> Reading:
     return reading
 
 
-def _read(files: Mapping[Path, File], answers: Answers) -> Record:
+def _read(files: Mapping[Path, File], answers: GivenOptions) -> Record:
     """`read` takes one choice of columns, so among other files such a table is converted first."""
     options = answers.model_dump()
     if len(files) == 1:

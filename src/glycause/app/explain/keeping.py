@@ -48,7 +48,7 @@ async def redeem(request: Request, ticket: str) -> str | None:
 
 
 @router.get("/library")
-def shelf(library: Annotated[Library | None, Depends(_library)]) -> HTMLResponse:
+def kept_people(library: Annotated[Library | None, Depends(_library)]) -> HTMLResponse:
     return page("library.html", library=library, people=list(library or ()), locked=LOCKED)
 
 

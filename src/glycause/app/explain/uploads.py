@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import Depends, Request
 from pydantic import BaseModel
 
-from glycause.app.explain.files import Answers, File, Reading, read_files
+from glycause.app.explain.files import File, GivenOptions, ReadOutcome, read_files
 from glycause.app.guard import LARGEST_UPLOAD
 from glycause.errors import InputError
 from glycause.library import Kept, Marks
@@ -42,7 +42,7 @@ class Upload:
 
     is_demo: bool = False
     files: dict[str, File] = field(default_factory=dict)
-    answers: Answers = field(default_factory=Answers)
+    answers: GivenOptions = field(default_factory=GivenOptions)
     marks: dict[str, Marks] = field(default_factory=dict)
     """By person."""
     kept: Kept | None = None
@@ -63,7 +63,7 @@ class Upload:
 
     def start_from(self, kept: Kept) -> None:
         """Hold what the library has of a person, and nothing else."""
-        self.kept, self.answers = kept, Answers()
+        self.kept, self.answers = kept, GivenOptions()
         self.files = {KEPT: File(kept.name, kept.original.read_bytes())}
         self.marks = {self.record.person: kept.marks}
 
@@ -75,9 +75,9 @@ class Upload:
             return cast(T, self._latest[name][1])
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> ReadOutcome:
         if self.is_demo:
-            return self.latest("reading", None, lambda: Reading(simulate_person().record))
+            return self.latest("reading", None, lambda: ReadOutcome(simulate_person().record))
         given = self.files, self.answers
         return self.latest("reading", given, lambda: read_files(*given))
 
