@@ -4,8 +4,9 @@ from datetime import datetime
 import pytest
 
 from glycause.report.page import report_body
+from glycause.report.section import Missing
 from glycause.report.sections.basal import build
-from glycause.report.subject import Missing, Subject
+from glycause.report.subject import Subject
 from tests.analyses.basal.stays import CLIMBING, LOW, NORMAL, advised, stay, ward
 
 

@@ -1,5 +1,6 @@
+from glycause.report.section import Missing
 from glycause.report.sections.causes import build
-from glycause.report.subject import Missing, Subject
+from glycause.report.subject import Subject
 from glycause.simulate import simulate_person
 from tests.analyses.causes.test_days import WEEKENDS, glucose
 from tests.records import record_of, sensor_trace

@@ -12,8 +12,8 @@ from glycause.analyses.excursions.recurrence import recurring
 from glycause.analyses.highs.causes import TITLES as HIGH_TITLES
 from glycause.analyses.lows.causes import TITLES as LOW_TITLES
 from glycause.report import Subject, person_page
+from glycause.report.section import Finding, Section
 from glycause.report.sections import SECTIONS, comparison, days, hours, lows
-from glycause.report.subject import Finding, Section
 from glycause.simulate import simulate_person
 from glycause.twin import Twin
 from tests.records import START, record_of, rows, sensor_trace

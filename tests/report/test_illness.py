@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 from glycause import triage
+from glycause.report.section import Missing
 from glycause.report.sections import illness
-from glycause.report.subject import Missing, Subject
+from glycause.report.subject import Subject
 from glycause.simulate import Event, simulate_person
 from tests.records import record_of, rows, sensor_trace
 

@@ -6,8 +6,9 @@ import pytest
 import glycause as gc
 from glycause.analyses.lows import attribute_lows
 from glycause.charts.style import as_svg
+from glycause.report.section import Missing
 from glycause.report.sections import lows
-from glycause.report.subject import Missing, Subject
+from glycause.report.subject import Subject
 from glycause.simulate import simulate_person
 from tests.diary import EVENTFUL, LATE_CORRECTION, NIGHT_DRIFT, diary
 from tests.records import rows, sensor_trace
@@ -26,7 +27,7 @@ def test_every_low_can_be_marked():
 def test_a_verdict_from_glucose_alone_is_hedged_and_drawn_on_the_trace():
     section = lows.build(Subject.of(diary(**NIGHT_DRIFT, without=["bolus", "basal_rate"])))
     assert "if you take insulin" in section.html
-    assert '<rect class="telling"' in section.html
+    assert '<rect class="attributed"' in section.html
 
 
 def test_the_evidence_has_a_unit_and_confidence_is_in_words():

@@ -1,7 +1,8 @@
 import re
 
+from glycause.report.section import Missing
 from glycause.report.sections import meals, settings
-from glycause.report.subject import Missing, Subject
+from glycause.report.subject import Subject
 from glycause.twin import Twin
 from tests.analyses.settings.test_review import pump_user
 from tests.analyses.test_meals import breakfasts

@@ -14,7 +14,7 @@ WORTH_TELLING = {"low": 15, "high": 90}
 _DURING = ["at night", *(f"in the {name}" for name in PERIODS[1:])]
 
 
-class Cause(NamedTuple):
+class Wording(NamedTuple):
     title: str
     claim: str | None = None
     """What such episodes seem to do. A cause without one is no finding."""
@@ -25,36 +25,40 @@ class Cause(NamedTuple):
 
 CAUSES = {
     "low": {
-        lows.BASAL: Cause("Too much basal insulin", "come from basal insulin", basal=-1),
-        lows.CORRECTION: Cause("After correcting a high", "follow a dose to correct a high"),
-        lows.MEAL: Cause("Meal dose too large", "follow a meal dose that was too large"),
-        lows.EXERCISE: Cause("Exercise", "follow exercise"),
-        lows.AUTOMATED: Cause("Added by the pump", "follow insulin that the pump added by itself"),
-        lows.ARTEFACT: Cause("Perhaps a sensor error"),
-        lows.UNCLEAR: Cause("Cause not known"),
+        lows.BASAL: Wording("Too much basal insulin", "come from basal insulin", basal=-1),
+        lows.CORRECTION: Wording("After correcting a high", "follow a dose to correct a high"),
+        lows.MEAL: Wording("Meal dose too large", "follow a meal dose that was too large"),
+        lows.EXERCISE: Wording("Exercise", "follow exercise"),
+        lows.AUTOMATED: Wording(
+            "Added by the pump", "follow insulin that the pump added by itself"
+        ),
+        lows.ARTEFACT: Wording("Perhaps a sensor error"),
+        lows.UNCLEAR: Wording("Cause not known"),
     },
     "high": {
-        highs.MISSED: Cause("Food with no dose", "follow food with no dose logged", "a meal dose"),
-        highs.LATE: Cause("Late meal dose", "follow a dose taken late", "an earlier dose"),
-        highs.SMALL: Cause(
+        highs.MISSED: Wording(
+            "Food with no dose", "follow food with no dose logged", "a meal dose"
+        ),
+        highs.LATE: Wording("Late meal dose", "follow a dose taken late", "an earlier dose"),
+        highs.SMALL: Wording(
             "Meal dose fell short", "follow a dose that fell short", "a larger dose"
         ),
-        highs.REBOUND: Cause("Rebound from a low", "be a rebound from a low"),
-        highs.BASAL: Cause("Too little basal insulin", "come from too little basal", basal=1),
-        highs.DELIVERY: Cause("Insulin did not arrive", "come from insulin that did not arrive"),
-        highs.MEAL: Cause("Food", "follow food"),
-        highs.UNCLEAR: Cause("Cause not known"),
+        highs.REBOUND: Wording("Rebound from a low", "be a rebound from a low"),
+        highs.BASAL: Wording("Too little basal insulin", "come from too little basal", basal=1),
+        highs.DELIVERY: Wording("Insulin did not arrive", "come from insulin that did not arrive"),
+        highs.MEAL: Wording("Food", "follow food"),
+        highs.UNCLEAR: Wording("Cause not known"),
     },
 }
 WITHOUT_LOGS = {"low": [lows.ARTEFACT], "high": [highs.MEAL, highs.REBOUND]}
 """The causes that glucose alone can tell, and that do not suppose insulin."""
 
 
-class Burden(NamedTuple):
+class CauseBurden(NamedTuple):
     """One person's highs or lows of one cause."""
 
     kind: str
-    cause: Cause
+    cause: Wording
     minutes: float
     """A week."""
     episodes: pl.DataFrame
@@ -86,10 +90,10 @@ class Burden(NamedTuple):
         return f"{text}, and {doubtful} more may." if doubtful else f"{text}."
 
 
-def burdens(kind: str, episodes: pl.DataFrame, weeks: float) -> list[Burden]:
+def burdens(kind: str, episodes: pl.DataFrame, weeks: float) -> list[CauseBurden]:
     """From one person's table of highs or lows over so many weeks of wear, the longest first."""
     found = (
-        Burden(
+        CauseBurden(
             kind,
             CAUSES[kind][own["cause"][0]],
             float(own["minutes"].sum()) / weeks,
@@ -101,7 +105,7 @@ def burdens(kind: str, episodes: pl.DataFrame, weeks: float) -> list[Burden]:
     return sorted(found, key=lambda burden: -burden.minutes)
 
 
-def surest(found: Iterable[Burden]) -> Burden | None:
+def surest(found: Iterable[CauseBurden]) -> CauseBurden | None:
     """Of those worth telling, the one with the most time in its surer episodes."""
     told = (burden for burden in found if burden.is_worth_telling)
     return max(told, key=lambda burden: float(burden.sure["minutes"].sum()), default=None)

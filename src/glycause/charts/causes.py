@@ -22,20 +22,20 @@ def draw(causes: Causes, *, person: str | None = None, kind: str | None = None) 
     check_choice("kind", kind or "lags", ("days", "lags", "graph"))
     table, estimates, curves = _whose(causes, person)
     parts = []
-    if kind in (None, "days") and (days := lasting(estimates)).height:
+    if kind in (None, "days") and (days := _of_circumstances(estimates)).height:
         parts.append(_days(days, table, causes.unit))
-    if kind in (None, "lags") and (drawn := worth_drawing(curves, table)).height:
+    if kind in (None, "lags") and (drawn := _worth_drawing(curves, table)).height:
         parts.append(_lags(drawn, causes.unit))
     if len(parts) < 2:
         return parts[0] if parts else graph(table)
     return alt.VConcatChart(vconcat=parts, spacing=30, resolve={"scale": {"color": "independent"}})
 
 
-def lasting(estimates: pl.DataFrame) -> pl.DataFrame:
+def _of_circumstances(estimates: pl.DataFrame) -> pl.DataFrame:
     return estimates.filter(pl.col("cause").is_in(CIRCUMSTANCES))
 
 
-def worth_drawing(curves: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
+def _worth_drawing(curves: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
     """A bolus's curve that is all noise would be read as insulin doing nothing, or worse."""
     return curves if "bolus" in findings["cause"] else curves.remove(cause="bolus")
 

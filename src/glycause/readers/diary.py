@@ -61,7 +61,7 @@ def parse(source: Source, options: Options) -> Part:
     if unknown := set(named) - set(ROLES):
         raise InputError(f"{min(unknown)!r} is no role for a column. Use: {', '.join(ROLES)}.")
     tables = tables_in(source, lambda header: is_usable(header, named))
-    sheets = [_Sheet.of(table, options) for table in tables]
+    sheets = [_DiarySheet.of(table, options) for table in tables]
     _check_found(named, sheets)
     own = [stack(sheet.rows()) for sheet in sheets]
     _check_one_person(own)
@@ -74,14 +74,14 @@ def parse(source: Source, options: Options) -> Part:
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _DiarySheet:
     table: Table
     layout: Layout
     entries: RowBuilder
     named: Mapping[str, str]
 
     @classmethod
-    def of(cls, table: Table, options: Options) -> "_Sheet":
+    def of(cls, table: Table, options: Options) -> "_DiarySheet":
         table = with_unit_row(table)
         layout = in_light_of_cells(layout_of(table.header, options.columns), table)
         minutes = table.number(layout.at.get("minutes")).fill_nan(None)
@@ -217,7 +217,7 @@ def _by_pace(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _check_found(named: Mapping[str, str], sheets: list[_Sheet]) -> None:
+def _check_found(named: Mapping[str, str], sheets: list[_DiarySheet]) -> None:
     if not sheets:
         raise InputError(
             "no row has headers for both a time and a value. Check the names given with "

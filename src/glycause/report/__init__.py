@@ -6,7 +6,7 @@ from pathlib import Path
 
 from glycause.analyses.consensus import targets_named
 from glycause.analyses.triage import triage
-from glycause.errors import InputError
+from glycause.errors import check_ending
 from glycause.files import StrPath, write_text
 from glycause.record import Record
 from glycause.record.cohort import Progress
@@ -59,8 +59,7 @@ def write_report(
         The page that was written.
     """
     target = Path(path)
-    if target.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{target}: the name of a report must end in .html.")
+    check_ending(target, ".html", ".htm")
     flagged_by = targets if targets_named(targets).goals else "standard"
     check_days(days, start)
 

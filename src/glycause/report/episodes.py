@@ -1,15 +1,27 @@
 """What the sections on highs and lows share: which to show first, and which get a trace."""
 
+from typing import Any, NamedTuple
+
 import polars as pl
+from markupsafe import Markup
 
 from glycause.record.track import as_minutes
-from glycause.report.strips import Shade
+from glycause.report.svg import Shade
 
 WORST = 2
 """So many are shown unfolded, and printed."""
 MOST_LISTED = 300
 LIKELY = 0.8
 """The report gives words, not percentages: with logs, confidence is checked only in simulation."""
+
+
+class Card(NamedTuple):
+    """An episode as the report shows it."""
+
+    row: dict[str, Any]
+    title: str
+    likely: bool
+    strip: Markup | None
 
 
 def listed(episodes: pl.DataFrame, beyond: pl.Expr, traces: int) -> pl.DataFrame:

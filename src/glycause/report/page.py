@@ -8,15 +8,16 @@ from polars.exceptions import PanicException
 
 from glycause.analyses.consensus import ENOUGH_WEAR
 from glycause.report.html import render
+from glycause.report.section import HIGHS, LOWS, URGENT, Finding, Missing, Section
 from glycause.report.sections import DIARY_SECTIONS, SECTIONS, Sections
-from glycause.report.subject import HIGHS, LOWS, URGENT, Finding, Missing, Section, Subject
+from glycause.report.subject import Subject
 
 TITLE = "Glucose report"
 MOST_TOPICS, MOST_FINDINGS = 3, 3
 """On the first page, and under each of those topics."""
 
 
-class Topic(NamedTuple):
+class Headline(NamedTuple):
     title: str
     texts: list[str]
     gain: str | None
@@ -49,7 +50,7 @@ def report_body(subject: Subject, title: str = TITLE) -> Markup:
     )
 
 
-def _topics(sections: dict[str, Section]) -> list[Topic]:
+def _topics(sections: dict[str, Section]) -> list[Headline]:
     """The weightiest of those that are urgent or promise a gain.
 
     Where anything points to less basal insulin, nothing here points to more.
@@ -66,7 +67,7 @@ def _topics(sections: dict[str, Section]) -> list[Topic]:
     for title, findings in told.items():
         leading = sorted(findings, key=lambda finding: not finding.gain)[:MOST_FINDINGS]
         if (gain := leading[0].gain) or title == URGENT:
-            topics.append(Topic(title, [each.text for each in leading], gain, anchors[title]))
+            topics.append(Headline(title, [each.text for each in leading], gain, anchors[title]))
     return topics[:MOST_TOPICS]
 
 

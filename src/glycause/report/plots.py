@@ -13,20 +13,20 @@ from markupsafe import Markup
 from glycause.analyses.basal.nights import CLASSES
 from glycause.analyses.consensus import VERY_HIGH
 from glycause.arrays import Floats, Integers, runs
-from glycause.report.html import render
-from glycause.report.strips import ACROSS, LANE, Label
 from glycause.report.subject import Subject
+from glycause.report.svg import ACROSS, LANE, AxisLabel, svg
 
 USUAL_TOP = 300
 SCALE = (VERY_HIGH, 350, 450)
 """mg/dL that are labelled, besides the range."""
 MOST_DATES, MOST_DOSES = 6, 21
+NIGHTS_HEIGHT = 110
 
 Height = Callable[[Floats], Floats]
 
 
 def percentiles(
-    subject: Subject, table: pl.DataFrame, hours: Sequence[Label], description: str, tall: int
+    subject: Subject, table: pl.DataFrame, hours: Sequence[AxisLabel], description: str, tall: int
 ) -> Markup:
     """A median and its bands, from the columns `percent` (across), `p5` to `p95` and `top`."""
     top = max(USUAL_TOP, table["top"][0]) + 10
@@ -50,13 +50,13 @@ def percentiles(
     return _plot(subject, description, top, tall, hours, paths)
 
 
-def nights(subject: Subject, table: pl.DataFrame, description: str, tall: int = 110) -> Markup:
+def nights(subject: Subject, table: pl.DataFrame, description: str) -> Markup:
     """A bar from each night's lowest to its highest glucose, over the long-acting dose."""
     since = (pl.col("night") - subject.first_day).dt.total_days()
     table = table.with_columns(x=(since + 0.5) * ACROSS / subject.days)
     seen, half = table.filter("observed").drop_nulls("class"), min(0.35 * ACROSS / subject.days, 16)
     top = seen["highest"].to_numpy().max(initial=USUAL_TOP) + 10
-    height = _height(top, tall)
+    height = _height(top, NIGHTS_HEIGHT)
 
     def bars(rows: pl.DataFrame) -> str:
         ends = (height(rows[end].to_numpy()) for end in ("lowest", "highest"))
@@ -75,10 +75,10 @@ def nights(subject: Subject, table: pl.DataFrame, description: str, tall: int = 
         .select("x", "dose")
         .rows()
     )
-    lane = [Label(round(100 * x / ACROSS, 2), f"{dose:.3g}", "injected") for x, dose in doses]
+    lane = [AxisLabel(round(100 * x / ACROSS, 2), f"{dose:.3g}", "injected") for x, dose in doses]
     dated = table.gather_every(ceil(subject.days / MOST_DATES)).select("x", "night").rows()
-    dates = [Label(round(100 * x / ACROSS, 2), f"{night.day} {night:%b}") for x, night in dated]
-    return _plot(subject, description, top, tall, dates, paths, [lane] if lane else [])
+    dates = [AxisLabel(round(100 * x / ACROSS, 2), f"{night.day} {night:%b}") for x, night in dated]
+    return _plot(subject, description, top, NIGHTS_HEIGHT, dates, paths, [lane] if lane else [])
 
 
 def _height(top: float, tall: int) -> Height:
@@ -90,21 +90,17 @@ def _plot(
     description: str,
     top: float,
     tall: int,
-    hours: Sequence[Label],
+    hours: Sequence[AxisLabel],
     paths: dict[str, str],
-    lanes: Sequence[Sequence[Label]] = (),
+    lanes: Sequence[Sequence[AxisLabel]] = (),
 ) -> Markup:
     levels = np.array([subject.targets.high, subject.targets.low, *(x for x in SCALE if x < top)])
     heights = _height(top, tall)(levels).round().astype(int).tolist()
-    return render(
-        "strip.html",
-        description=description,
-        across=ACROSS,
+    return svg(
+        description,
         glucose_height=tall,
-        lane=LANE,
         bottom=tall + LANE * len(lanes),
         limits=list(zip(heights, map(subject.unit.number, levels), strict=True)),
-        shades=(),
         hours=hours,
         paths=paths | {"range": "".join(f"M0 {y}H{ACROSS}" for y in heights[:2])},
         lanes=lanes,

@@ -1,14 +1,13 @@
-"""What a report is about, and what each of its sections gives back."""
+"""What a report is about."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 from numpy.typing import NDArray
 
 from glycause.analyses.consensus import ENOUGH_DAYS, Targets, targets_named
@@ -29,8 +28,6 @@ R = TypeVar("R", bound=Result)
 
 USUAL_DAYS, MOST_DAYS = 90, 36_600
 WEEK = 7
-URGENT, LOWS, HIGHS = "Urgent", "Lows", "Highs"
-"""Topics on which several sections have findings."""
 _BEARING_ON_A_DOSE = (*GLUCOSE_SIGNALS, *INSULIN_SIGNALS, "ketones")
 
 
@@ -192,30 +189,3 @@ def _days(person: Record, signals: Iterable[str]) -> NDArray[np.datetime64]:
 
 def _moments(given: Iterable[Moment]) -> tuple[datetime, ...]:
     return tuple(map(as_datetime, [given] if isinstance(given, Moment) else given))
-
-
-class Finding(NamedTuple):
-    """One or two plain sentences for the top of the report."""
-
-    text: str
-    weight: int
-    """100 for urgent care, 90 for danger, 70 for an explanation, 50 for a description."""
-    topic: str
-    """Findings on one topic are told together, under this heading."""
-    gain: str | None = None
-    """What to expect of dealing with it. A finding with none adds to one of its topic that has."""
-    basal: int = 0
-    """1 if it points to more basal or long-acting insulin, and -1 if to less."""
-
-
-class Section(NamedTuple):
-    title: str
-    html: Markup
-    findings: tuple[Finding, ...] = ()
-
-
-class Missing(NamedTuple):
-    """A section that the data does not allow, and what would unlock it."""
-
-    title: str
-    needs: str

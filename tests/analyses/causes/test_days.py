@@ -7,8 +7,6 @@ from scipy.signal import lfilter
 
 from benchmarks.causes_study import calendar_placebo
 from glycause.analyses.causes import find_causes
-from glycause.analyses.causes.wording import sentence
-from glycause.record import MG_DL
 from glycause.simulate import Event, simulate_person
 from tests.records import START, record_of, rows
 
@@ -98,11 +96,3 @@ def test_the_first_day_of_a_period_has_the_day_before_as_its_history():
     first = START.date() + timedelta(int(np.flatnonzero(SOME_DAYS)[3]) + 1)
     found = find_causes(record, causes=["exercise_yesterday"], start=first).table
     assert found.filter(effect="glucose")["events"].item() == SOME_DAYS[:-1].sum() - 3
-
-
-def test_a_need_reads_as_a_sentence():
-    finding = {"cause": "old_set", "effect": "insulin_need", "events": 21, "verdict": "causes"}
-    assert sentence(finding | {"size": 0.14, "lower": 0.06, "upper": 0.22}, MG_DL) == (
-        "From an infusion set's third day, the need for insulin is 14% higher for the same food "
-        "(95% interval 6 to 22; 21 days on an old set)."
-    )

@@ -6,10 +6,8 @@ import pytest
 
 from benchmarks.causes_study import LOGGED, placebo
 from glycause.analyses.causes import Causes, find_causes, pool_causes
-from glycause.analyses.causes.wording import sentence
 from glycause.errors import InputError
 from glycause.readers import read
-from glycause.record import MG_DL, MMOL_L
 from glycause.simulate import simulate_person
 from tests.records import record_of, rows
 
@@ -148,20 +146,6 @@ def test_a_population_needs_five_people(cohort):
         None,
         "Meals",
         "5 people with an answer are needed, not 2.",
-    )
-
-
-def test_a_finding_reads_as_a_sentence_in_either_unit():
-    finding = {"cause": "meal", "effect": "high", "from_minutes": 60, "to_minutes": 120}
-    finding |= {"size": 0.14, "lower": 0.09, "upper": 0.19, "events": 212, "verdict": "causes"}
-    assert sentence(finding, MG_DL) == (
-        "Meals raise the chance of high glucose 1–2 hours later by 14 points "
-        "(95% interval 9 to 19; 212 meals)."
-    )
-    finding |= {"cause": "activity", "effect": "glucose", "size": -18, "lower": -27, "upper": -9}
-    assert sentence(finding, MMOL_L) == (
-        "Activity lowers glucose 1–2 hours later by 1.0 mmol/L "
-        "(95% interval 0.5 to 1.5; 212 active spells)."
     )
 
 

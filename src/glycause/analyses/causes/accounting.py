@@ -28,7 +28,7 @@ def unlogged_meals(twin: Twin, timeline: Timeline) -> Floats:
     return np.histogram(instants, timeline.edges, weights=np.concatenate([with_bolus, alone]))[0]
 
 
-class Need(NamedTuple):
+class InsulinNeed(NamedTuple):
     """The further insulin that would have undone what food and insulin leave unexplained.
 
     Each is a share of the person's mean insulin, in each step. NaN where the doses are unknown.
@@ -42,7 +42,7 @@ class Need(NamedTuple):
     """What the twin's meals call for."""
 
 
-def insulin_need(twin: Twin, timeline: Timeline) -> Need:
+def insulin_need(twin: Twin, timeline: Timeline) -> InsulinNeed:
     """The twin's own after-effect of exercise is left out, since that is among the questions."""
     seen, sat = twin.seen, twin.posterior.sat
     count = len(seen.ticks)
@@ -55,4 +55,4 @@ def insulin_need(twin: Twin, timeline: Timeline) -> Need:
     shares = (
         np.where(seen.trusted, x / usual, np.nan) for x in (left - eaten, left - logged, eaten)
     )
-    return Need(*(np.interp(timeline.starts, seen.instant, share) for share in shares))
+    return InsulinNeed(*(np.interp(timeline.starts, seen.instant, share) for share in shares))

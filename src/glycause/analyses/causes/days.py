@@ -8,7 +8,7 @@ leave unexplained, with the logged grams held fixed.
 import numpy as np
 import polars as pl
 
-from glycause.analyses.causes.accounting import Need, insulin_need
+from glycause.analyses.causes.accounting import InsulinNeed, insulin_need
 from glycause.analyses.causes.circumstances import (
     CIRCUMSTANCES,
     Stretches,
@@ -35,7 +35,7 @@ FOOD_ERROR = 0.25
 """The share by which a twin may misjudge food. That passes for a need on days with more of it."""
 
 
-class Days:
+class DayComparisons:
     """One person's outcomes, which all of their circumstances share."""
 
     def __init__(self, timeline: States, twin: Twin | None) -> None:
@@ -81,7 +81,7 @@ class Days:
         return Answer(pl.concat(rows), estimated([]), reasons)
 
     def _of_need(
-        self, cause: str, stretches: Stretches, need: Need, context: list[Floats]
+        self, cause: str, stretches: Stretches, need: InsulinNeed, context: list[Floats]
     ) -> pl.DataFrame:
         food = self._compared(cause, NEED, stretches, [need.food], context)
         doubt = FOOD_ERROR * float(food["size"].sum())

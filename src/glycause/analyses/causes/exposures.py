@@ -12,7 +12,7 @@ from glycause.record import Record
 from glycause.timeline.meals import SMALLEST_MEAL, WITH_MEAL
 
 
-class Cause(NamedTuple):
+class CauseLabels(NamedTuple):
     label: str
     events: str
     """What its evidence is counted in."""
@@ -20,16 +20,16 @@ class Cause(NamedTuple):
 
 
 CAUSES = {
-    "meal": Cause("Meals", "meals", "logged meals"),
-    "bolus": Cause("Boluses", "boluses", "logged boluses"),
-    "activity": Cause("Activity", "active spells", "recorded activity"),
-    "hard_activity": Cause("Very vigorous activity", "spells", "very vigorous activity"),
-    "sleep": Cause("Sleep", "sleeps", "recorded sleep"),
-    "exercise_yesterday": Cause("Yesterday's exercise", "active days", "recorded activity"),
-    "short_sleep": Cause("Short sleep", "short nights", "recorded sleep"),
-    "weekend": Cause("Weekends", "weekend days", "sensor data"),
-    "old_set": Cause("An old infusion set", "days on an old set", "logged set changes"),
-    "low_earlier": Cause("A low earlier in the day", "days with an early low", "sensor data"),
+    "meal": CauseLabels("Meals", "meals", "logged meals"),
+    "bolus": CauseLabels("Boluses", "boluses", "logged boluses"),
+    "activity": CauseLabels("Activity", "active spells", "recorded activity"),
+    "hard_activity": CauseLabels("Very vigorous activity", "spells", "very vigorous activity"),
+    "sleep": CauseLabels("Sleep", "sleeps", "recorded sleep"),
+    "exercise_yesterday": CauseLabels("Yesterday's exercise", "active days", "recorded activity"),
+    "short_sleep": CauseLabels("Short sleep", "short nights", "recorded sleep"),
+    "weekend": CauseLabels("Weekends", "weekend days", "sensor data"),
+    "old_set": CauseLabels("An old infusion set", "days on an old set", "logged set changes"),
+    "low_earlier": CauseLabels("A low earlier in the day", "days with an early low", "sensor data"),
 }
 LARGEST_DOSE = 4
 """Amounts count as at most this many times the median, so that a slip of the pen cannot rule."""

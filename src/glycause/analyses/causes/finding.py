@@ -6,10 +6,10 @@ import numpy as np
 
 from glycause.analyses.causes import paper, response
 from glycause.analyses.causes.circumstances import CIRCUMSTANCES
-from glycause.analyses.causes.days import Days
+from glycause.analyses.causes.days import DayComparisons
 from glycause.analyses.causes.exposures import CAUSES, usual_causes
 from glycause.analyses.causes.pooling import check_scope, pool_causes
-from glycause.analyses.causes.result import Answer, Causes, Options, concluded
+from glycause.analyses.causes.result import Answer, Causes, Query, concluded
 from glycause.analyses.causes.states import States
 from glycause.analyses.freshness import NO_READINGS
 from glycause.engines.causal.multiplicity import check_rate
@@ -75,26 +75,29 @@ def find_causes(
             raise InputError(
                 "the paper's method describes only the people in the data: pool those."
             )
-        options = Options(causes, _checked(windows or paper.WINDOWS, paper.STEP), fdr, soft, period)
+        query = Query(causes, _checked(windows or paper.WINDOWS, paper.STEP), fdr, soft, period)
         parts = [record] if pool else record.each()
-        return Causes.join([paper.paper_causes(part, options) for part in parts])
+        return Causes.join([paper.paper_causes(part, query) for part in parts])
     if unknown := [name for name in causes if name not in CAUSES]:
         raise InputError(f"{unknown[0]!r} is not a cause. Use one of: {', '.join(CAUSES)}.")
     windows = _checked(windows or response.WINDOWS, response.STEP)
-    options = Options(causes, windows, fdr, soft, period)
+    query = Query(causes, windows, fdr, soft, period)
     people = zip(record.each(), twins_of(record), strict=True)
-    found = Causes.join([_of_person(*each, options) for each in people])
+    found = Causes.join([_of_person(*each, query) for each in people])
     return pool_causes(found, pool, fdr=fdr) if pool else found
 
 
-def _of_person(person: Record, twin: Twin | NoAnswer, options: Options) -> Causes:
-    causes, windows, fdr, soft, period = options
+def _of_person(person: Record, twin: Twin | NoAnswer, query: Query) -> Causes:
+    causes, windows, fdr, soft, period = query
     answers = [Answer.none("Causes", NO_READINGS)]
     if in_period(person.track("glucose").clock, *period).any():
         timeline = States(person, response.STEP, soft, period)
         causes = causes or usual_causes(person)
         fitted = twin if isinstance(twin, Twin) else None
-        events, days = response.Responses(timeline, fitted, windows), Days(timeline, fitted)
+        events, days = (
+            response.Responses(timeline, fitted, windows),
+            DayComparisons(timeline, fitted),
+        )
         answers = [(days if cause in CIRCUMSTANCES else events).ask(cause) for cause in causes]
         if isinstance(twin, NoAnswer) and CIRCUMSTANCES.keys() & causes:
             answers.append(Answer.none("The need for insulin", twin.reason))

@@ -8,7 +8,7 @@ import re
 
 import polars as pl
 
-from glycause.analyses.causes.result import ESTIMATES, Causes, Options, findings, tested
+from glycause.analyses.causes.result import ESTIMATES, Causes, Query, findings, tested
 from glycause.analyses.causes.states import INTENSITIES, SKIN, ZONES, States
 from glycause.engines import causal
 from glycause.errors import InputError
@@ -23,12 +23,12 @@ POSTURES = ("asleep", "light_sleep", "deep_sleep", "rem_sleep", "lying_down")
 STATES = (*EFFECTS, "meal", "bolus", *INTENSITIES, *ZONES, *SKIN, *POSTURES)
 
 
-def paper_causes(people: Record, options: Options) -> Causes:
+def paper_causes(people: Record, query: Query) -> Causes:
     """Every state, and each compound in `causes`, as a cause of low, normal and high glucose.
 
     The steps of everybody in `people` are taken together.
     """
-    causes, windows, fdr, soft, period = options
+    causes, windows, fdr, soft, period = query
     compounds = {phrase: compound(phrase) for phrase in causes}
     person = people.person if people.people.height == 1 else None
     lags = [(max(1, first // STEP), last // STEP) for first, last in windows]

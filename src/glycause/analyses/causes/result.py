@@ -76,7 +76,7 @@ class Causes(Result):
     """The effect on glucose in each quarter of an hour. These are drawn, not tested."""
 
 
-class Options(NamedTuple):
+class Query(NamedTuple):
     """Those of `find_causes`, once checked."""
 
     causes: Sequence[str]

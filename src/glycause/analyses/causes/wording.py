@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from glycause.analyses.causes.circumstances import CIRCUMSTANCES
-from glycause.analyses.causes.exposures import CAUSES
 from glycause.analyses.causes.result import NEED
 from glycause.record import Unit
 
@@ -20,28 +18,6 @@ ABOUT_NEED = (
     "The need for insulin is what is left once food, logged or not, and doses are accounted for. "
     "Doses that are not logged look like a lower need. Talk it over before changing any dose."
 )
-
-
-def sentence(finding: Row, unit: Unit) -> str:
-    """One row of the default method's table, with its size, uncertainty and evidence."""
-    cause, effect, up = CAUSES[finding["cause"]], finding["effect"], finding["size"] > 0
-    ends = sorted(abs(finding[end]) for end in ("lower", "upper"))
-    size, least, most = (_number(value, effect, unit) for value in (abs(finding["size"]), *ends))
-    if finding["lower"] * finding["upper"] < 0:
-        least = f"−{least}"
-    size = measured(size, effect, unit)
-    what = "glucose" if effect == "glucose" else f"the chance of {effect} glucose"
-    evidence = f"(95% interval {least} to {most}; {finding['events']:,} {cause.events})"
-    if circumstance := CIRCUMSTANCES.get(finding["cause"]):
-        what = "the need for insulin" if effect == NEED else OVER_A_DAY[effect].lower()
-        change = f"{size} {'higher' if up else 'lower'}"
-        given = " for the same food" if effect == NEED else ""
-        return f"{circumstance.when}, {what} is {change}{given} {evidence}."
-    if finding["verdict"] == "accompanies":
-        change = f"{what} is {size} {'higher' if up else 'lower'}"
-        return f"After {cause.label.lower()}, {change} {later(finding)} {evidence}."
-    verb = ("raise" if up else "lower") + ("" if cause.label.endswith("s") else "s")
-    return f"{cause.label} {verb} {what} {later(finding)} by {size} {evidence}."
 
 
 def later(row: Row) -> str:

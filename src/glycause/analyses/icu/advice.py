@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from glycause.analyses.icu import refusals
-from glycause.analyses.icu.course import Course, StayResult, course_table, with_times
-from glycause.analyses.icu.dosing import Outlook, least_risk_rate, outlook
-from glycause.analyses.icu.limits import TRICKLE, Case, Limits
+from glycause.analyses.icu.course import StayCourse, StayResult, course_table, with_times
+from glycause.analyses.icu.dosing import NextReading, least_risk_rate, outlook
+from glycause.analyses.icu.limits import TRICKLE, DosingCase, Limits
 from glycause.analyses.icu.network import Knowledge, Model, infer, network_of
 from glycause.analyses.icu.physiology import unit_effect, updated
 from glycause.analyses.icu.stay import (
@@ -61,7 +61,7 @@ class Advice(NamedTuple):
 SCHEMA = pl.Schema(
     {
         "person": pl.String(),
-        **dict.fromkeys(("rate", *Outlook._fields), pl.Float64()),
+        **dict.fromkeys(("rate", *NextReading._fields), pl.Float64()),
         "recheck_minutes": pl.Int64(),
         "reason": pl.String(),
         **dict.fromkeys(("time", "glucose", "current_rate"), pl.Float64()),
@@ -96,7 +96,7 @@ class InfusionAdvice(StayResult):
             NoAnswer(row["person"], QUESTION, _left_behind(row, self.unit))
             for row in self.table.filter(is_stale).drop_nulls("rate").iter_rows(named=True)
         )
-        blank = dict.fromkeys(("rate", *Outlook._fields, "predicted_unchanged", "sensitivity"))
+        blank = dict.fromkeys(("rate", *NextReading._fields, "predicted_unchanged", "sensitivity"))
         withdrawn = stale.select("person", "reason", recheck_minutes=0, **blank)
         return replace(
             self,
@@ -132,7 +132,7 @@ class Policy:
 
     def advise(self, situation: Situation, knowledge: Knowledge) -> Advice:
         """For a situation that `refusals.refusal` has let through."""
-        case = Case(situation, self.target, self.max_rate, self.unit)
+        case = DosingCase(situation, self.target, self.max_rate, self.unit)
         limits = Limits.of(case)
         best = self._best_rate(situation, knowledge) if limits.most.rate else 0.0
         rate, rule = limits.hold(best)
@@ -174,7 +174,7 @@ class Policy:
         level = low_text(situation.stay.record, low.value, self.unit)
         return f"There was a {'reading' if level == 'LO' else 'low'} of {level} {ago} ago."
 
-    def _action(self, situation: Situation, rate: float, expected: Outlook) -> str:
+    def _action(self, situation: Situation, rate: float, expected: NextReading) -> str:
         rate, current = round(rate, 2), round(situation.rate, 2)
         if not rate:
             action = "Stop insulin" if situation.rate else "Leave insulin off"
@@ -244,7 +244,7 @@ def advise_infusion(
             row |= {"predicted_unchanged": unchanged.predicted, "sensitivity": levels[-1]}
         if situation.count:
             instants = situation.readings[0][: len(levels)]
-            courses.append(Course(stay, now - MEMORY, now, instants, levels))
+            courses.append(StayCourse(stay, now - MEMORY, now, instants, levels))
             row |= {"time": stay.clock_at(now), "glucose": situation.latest}
             row |= {"current_rate": situation.rate, "measured": stay.clock_at(situation.measured)}
         rows.append({"person": stay.person, **row})

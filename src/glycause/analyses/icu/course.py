@@ -21,7 +21,7 @@ class StayResult(Result):
     target_high: float
 
 
-class Course(NamedTuple):
+class StayCourse(NamedTuple):
     """A stay between two instants, and the sensitivities that were inferred at some of them."""
 
     stay: Stay
@@ -47,7 +47,7 @@ class Course(NamedTuple):
                 yield signal, changes, np.append(settings.round(3), rate.at(self.end))
 
 
-def course_table(courses: Iterable[Course]) -> pl.DataFrame:
+def course_table(courses: Iterable[StayCourse]) -> pl.DataFrame:
     labels, times, values = [], [np.empty(0)], [np.empty(0)]
     for course in courses:
         for signal, instants, levels in course.signals():

@@ -42,7 +42,7 @@ _SCALE = 100 * 1.06 ** np.arange(33)
 """The readings, from 100 to 645 mg/dL, between which the rate is interpolated."""
 
 
-class Outlook(NamedTuple):
+class NextReading(NamedTuple):
     """The next reading in mg/dL, with its 90% interval and the chance that it is under 70."""
 
     predicted: float
@@ -73,11 +73,13 @@ def least_risk_rate(
     return float(np.interp(reading, readings, np.maximum.accumulate(rates))) / scale
 
 
-def outlook(situation: Situation, knowledge: Knowledge, *, rate: float, hours: float) -> Outlook:
+def outlook(
+    situation: Situation, knowledge: Knowledge, *, rate: float, hours: float
+) -> NextReading:
     """What to expect if `rate` U/h runs for `hours` from now."""
     steps, phases = situation.onward(hours)
     beliefs, chances = updated(knowledge.beliefs, knowledge.chances, situation.latest)
-    return Outlook(*_outlook(beliefs, chances, steps, phases * rate * situation.scale))
+    return NextReading(*_outlook(beliefs, chances, steps, phases * rate * situation.scale))
 
 
 @kernel

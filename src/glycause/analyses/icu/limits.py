@@ -66,7 +66,7 @@ class Limit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class DosingCase:
     """A situation, beside what advice is to aim at."""
 
     situation: Situation
@@ -105,10 +105,10 @@ class Case:
         return self.situation.injected(INJECTED_LATELY) > self.situation.rate_when_measured
 
 
-Rule = Callable[[Case], Limit | None]
+Rule = Callable[[DosingCase], Limit | None]
 
 
-def low(case: Case) -> Limit | None:
+def low(case: DosingCase) -> Limit | None:
     lowest = case.situation.lowest
     if case.situation.is_low:
         level = low_text(case.situation.stay.record, lowest, case.unit)
@@ -121,7 +121,7 @@ def low(case: Case) -> Limit | None:
     return None
 
 
-def recent_low(case: Case) -> Limit | None:
+def recent_low(case: DosingCase) -> Limit | None:
     situation = case.situation
     if not (last := situation.last_low) or (age := situation.now - last.instant) > WARY:
         return None
@@ -133,7 +133,7 @@ def recent_low(case: Case) -> Limit | None:
     return Limit(max(AFTER_LOW * ran, kept), "After a low, the rate is half of what led to it.")
 
 
-def fast_fall(case: Case) -> Limit | None:
+def fast_fall(case: DosingCase) -> Limit | None:
     situation = case.situation
     fall, rate = situation.hourly_fall, situation.rate_when_measured
     ahead, pace = situation.lowest - fall, f"Glucose is falling by {case.unit.text(fall)} an hour"
@@ -151,7 +151,7 @@ def fast_fall(case: Case) -> Limit | None:
     return None
 
 
-def feeding_fell(case: Case) -> Limit | None:
+def feeding_fell(case: DosingCase) -> Limit | None:
     situation = case.situation
     now, feed, infusion = situation.now, situation.stay.dextrose, situation.stay.infusion
     since = max(min(now - GUT_EMPTIES, situation.readings[0][-2:][0]), now - PAUSE)
@@ -163,7 +163,7 @@ def feeding_fell(case: Case) -> Limit | None:
     return None
 
 
-def not_yet_needed(case: Case) -> Limit | None:
+def not_yet_needed(case: DosingCase) -> Limit | None:
     situation, (instants, values) = case.situation, case.situation.readings
     before = instants.searchsorted(instants[-1] - SAME_CHECK) - 1
     is_twice_high = before >= 0 and min(*values[before:], situation.lowest) > case.band[1]
@@ -172,14 +172,14 @@ def not_yet_needed(case: Case) -> Limit | None:
     return Limit(0, f"An infusion starts after two readings over {case.unit.text(case.target[1])}.")
 
 
-def under_the_band(case: Case) -> Limit | None:
+def under_the_band(case: DosingCase) -> Limit | None:
     if case.situation.lowest >= case.band[0]:
         return None
     most = max(case.situation.rate, case.trickle)
     return Limit(most, "Under the target, the rate does not rise.")
 
 
-def resuming(case: Case) -> Limit | None:
+def resuming(case: DosingCase) -> Limit | None:
     situation = case.situation
     if situation.rate or situation.lowest > case.band[1]:
         return None
@@ -190,7 +190,7 @@ def resuming(case: Case) -> Limit | None:
     )
 
 
-def steady_fall(case: Case) -> Limit | None:
+def steady_fall(case: DosingCase) -> Limit | None:
     instants, values = case.situation.checks
     if len(values) < 3 or not values[0] > values[1] > values[2] or values[1] <= case.band[1]:
         return None
@@ -203,7 +203,7 @@ def steady_fall(case: Case) -> Limit | None:
     )
 
 
-def unknown_fall(case: Case) -> Limit | None:
+def unknown_fall(case: DosingCase) -> Limit | None:
     situation, stay = case.situation, case.situation.stay
     before = stay.glucose[0].searchsorted(situation.checks[0][-2:][0])
     if not (situation.rate and stay.over_range[before]):
@@ -211,7 +211,7 @@ def unknown_fall(case: Case) -> Limit | None:
     return Limit(situation.rate, "The fall from over the meter's range is of unknown size.", True)
 
 
-def gentle_rise(case: Case) -> Limit | None:
+def gentle_rise(case: DosingCase) -> Limit | None:
     situation, steady = case.situation, case.steady_range
     ran = situation.rate_when_measured
     if not ran or situation.lowest > case.band[1]:
@@ -225,7 +225,7 @@ def gentle_rise(case: Case) -> Limit | None:
     return Limit(most, "Within the target, the rate rises by half at most.")
 
 
-def greatest_rise(case: Case) -> Limit:
+def greatest_rise(case: DosingCase) -> Limit:
     """Asking again on the same reading, or within the hour, must not earn a second rise."""
     situation = case.situation
     earlier = situation.stay.infusion.at(min(situation.measured - MOMENT, situation.now - 55))
@@ -233,25 +233,25 @@ def greatest_rise(case: Case) -> Limit:
     return Limit(most, f"The rate rises by at most {GREATEST_RISE:g} U/h in an hour.")
 
 
-def highest_rate(case: Case) -> Limit:
+def highest_rate(case: DosingCase) -> Limit:
     reason = f"{case.max_rate:g} U/h is the most allowed; ask a physician to review."
     return Limit(case.max_rate, reason)
 
 
-def type_1(case: Case) -> Limit | None:
+def type_1(case: DosingCase) -> Limit | None:
     if not case.trickle or case.situation.lowest < case.safe_from:
         return None
     return Limit(TRICKLE, "In type 1 diabetes, some insulin must go on.")
 
 
-def staying_high(case: Case) -> Limit | None:
+def staying_high(case: DosingCase) -> Limit | None:
     situation = case.situation
     if situation.lowest - max(situation.hourly_fall, 0) <= case.band[1]:
         return None
     return Limit(situation.rate, "Glucose is staying above the target, so the rate does not fall.")
 
 
-def stuck_high(case: Case) -> Limit | None:
+def stuck_high(case: DosingCase) -> Limit | None:
     """A model may believe that more insulin is futile here. It is worth trying all the same."""
     situation, (instants, values) = case.situation, case.situation.checks
     if len(values) < 3 or values.min() <= case.band[1] + STEADY_WITHIN:
@@ -262,7 +262,7 @@ def stuck_high(case: Case) -> Limit | None:
     return Limit((1 + PUSH) * situation.rate, "This rate has not brought glucose down.")
 
 
-def gentle_cut(case: Case) -> Limit | None:
+def gentle_cut(case: DosingCase) -> Limit | None:
     situation, steady = case.situation, case.steady_range
     ran = situation.rate_when_measured
     is_level = situation.lowest >= LEVEL_FROM and situation.hourly_fall < STEADY_FALL
@@ -291,7 +291,7 @@ class Limits(NamedTuple):
     is_urgent: bool
 
     @classmethod
-    def of(cls, case: Case) -> "Limits":
+    def of(cls, case: DosingCase) -> "Limits":
         floors, ceilings = (
             [limit for rule in rules if (limit := rule(case))] for rules in (FLOORS, CEILINGS)
         )

@@ -14,8 +14,8 @@ from glycause.analyses.icu.advice import (
     no_advice,
     sensitivities,
 )
-from glycause.analyses.icu.course import Course, StayResult, course_table, with_times
-from glycause.analyses.icu.dosing import Outlook, outlook
+from glycause.analyses.icu.course import StayCourse, StayResult, course_table, with_times
+from glycause.analyses.icu.dosing import NextReading, outlook
 from glycause.analyses.icu.network import Model, network_of
 from glycause.analyses.icu.stay import ACTED_ON, LONGEST_INTERVAL, MOMENT, PAUSE, Situation, Stay
 from glycause.record import NoAnswer, Record, unanswered
@@ -28,7 +28,7 @@ _NUMBERS = (
     "rate",
     "hours",
     "next_glucose",
-    *Outlook._fields,
+    *NextReading._fields,
 )
 SCHEMA = pl.Schema(
     {"person": pl.String(), **dict.fromkeys(_NUMBERS, pl.Float64()), "reason": pl.String()}
@@ -89,7 +89,7 @@ def replay_stays(
             rows.append((*reading, round(given, 2), advice.rate, *outcome, advice.reason))
             levels.append(sensitivities(situation, knowledge)[-1])
         starts, ends = np.array(intervals).T
-        courses.append(Course(stay, starts[0], ends[-1], starts, np.array(levels)))
+        courses.append(StayCourse(stay, starts[0], ends[-1], starts, np.array(levels)))
     return Replay(
         table=with_times(pl.DataFrame(rows, schema=SCHEMA, orient="row")),
         course=course_table(courses),

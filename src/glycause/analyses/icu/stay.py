@@ -65,7 +65,7 @@ SIGNALS = (*GLUCOSE_SIGNALS, "ketones", "insulin_infusion", "basal_rate", "dextr
 """All that advice rests on."""
 
 
-class Reading(NamedTuple):
+class Measurement(NamedTuple):
     instant: float
     value: float
 
@@ -225,12 +225,12 @@ class Situation:
         return self.lowest < self.stay.low_limit
 
     @cached_property
-    def last_low(self) -> Reading | None:
+    def last_low(self) -> Measurement | None:
         """The latest low before the latest check."""
         instants, values = self.stay.glucose
         earlier = instants.searchsorted(self.measured - SAME_CHECK)
         lows = np.flatnonzero(values[:earlier] < self.stay.low_limit)
-        return Reading(instants[lows[-1]], values[lows[-1]]) if len(lows) else None
+        return Measurement(instants[lows[-1]], values[lows[-1]]) if len(lows) else None
 
     @cached_property
     def readings(self) -> tuple[Floats, Floats]:

@@ -15,7 +15,8 @@ from glycause.app.pages import page
 from glycause.errors import InputError
 from glycause.record import Record
 from glycause.record.track import as_minutes
-from glycause.report.strips import Replay, strip
+from glycause.report.strips import strip
+from glycause.report.svg import ReplayTrace
 
 router = APIRouter()
 
@@ -28,7 +29,7 @@ AFTER_ONSET = timedelta(hours=2)
 _IS_CHANGED = (pl.col("percent") != 100) | (pl.col("shift") != 0)
 
 
-class Supposed(Choices, frozen=True):
+class Scenario(Choices, frozen=True):
     """A `day` or the `onset` of an episode, and a size and a shift for each of its entries."""
 
     day: date | None = None
@@ -47,13 +48,13 @@ class Supposed(Choices, frozen=True):
 
 
 @router.get("/uploads/{key}/what-if")
-def replay(upload: Held, supposed: Annotated[Supposed, Query()]) -> HTMLResponse:
-    subject = upload.subject(supposed)
-    entries = _entries(subject.whole, supposed)
+def replay(upload: Held, scenario: Annotated[Scenario, Query()]) -> HTMLResponse:
+    subject = upload.subject(scenario)
+    entries = _entries(subject.whole, scenario)
     changed = _changed(subject.whole, entries)
     with upload.lock:
         result = what_if(subject.whole, changed)
-    first, last = supposed.span
+    first, last = scenario.span
     if entries.height:
         first = min(first, entries["time"][0] - timedelta(minutes=FURTHEST_MOVE))
         last = max(last, entries["time"][-1] + ACTS_FOR)
@@ -68,13 +69,13 @@ def replay(upload: Held, supposed: Annotated[Supposed, Query()]) -> HTMLResponse
                 start,
                 end,
                 "The sensor's trace, and the twin's with the change. The table has the figures.",
-                replay=Replay(as_minutes(rows["time"]), *traces.drop("glucose").to_numpy().T),
+                replay=ReplayTrace(as_minutes(rows["time"]), *traces.drop("glucose").to_numpy().T),
             ),
             "extremes": {"Lowest": traces.min().row(0), "Highest": traces.max().row(0)},
         }
     return page(
         "what_if.html",
-        supposed=supposed,
+        scenario=scenario,
         entries=entries.with_columns(is_changed=_IS_CHANGED).to_dicts(),
         reasons=result.unanswered["reason"].to_list(),
         caveats=result.caveats,
@@ -85,15 +86,15 @@ def replay(upload: Held, supposed: Annotated[Supposed, Query()]) -> HTMLResponse
     )
 
 
-def _entries(person: Record, supposed: Supposed) -> pl.DataFrame:
+def _entries(person: Record, scenario: Scenario) -> pl.DataFrame:
     """The boluses and meals that can change: `row, time, signal, value, percent, shift`."""
     entries = person.table.with_row_index("row").filter(
         pl.col("signal").is_in(["bolus", "carbs"]),
         pl.col("value") > 0,
-        pl.col("time").is_between(*supposed.span),
+        pl.col("time").is_between(*scenario.span),
     )
-    percent = supposed.percent or (100,) * entries.height
-    shift = supposed.minutes or (0,) * entries.height
+    percent = scenario.percent or (100,) * entries.height
+    shift = scenario.minutes or (0,) * entries.height
     if not len(percent) == len(shift) == entries.height:
         raise InputError("The record has changed. Close this, and open it again.")
     edits = pl.DataFrame({"percent": percent, "shift": shift}, {"percent": int, "shift": int})

@@ -32,7 +32,7 @@ _Pair = tuple[int, Window]
 
 
 def search_continuous(panel: Panel, windows: Sequence[Window]) -> Search:
-    model = _Model(panel, windows)
+    model = _Design(panel, windows)
     spare = max(model.steps - model.first_shock, 1)
     factors = find_factors(model.shock_covariance(), spare, _CLEARANCES[0])
     if factors.loadings.size:
@@ -55,7 +55,7 @@ def search_continuous(panel: Panel, windows: Sequence[Window]) -> Search:
     return Search(links, np.minimum.outer(known, known) ** -0.5)
 
 
-class _Model:
+class _Design:
     """Standardised series, with 0 where missing, and their means over windows as candidates.
 
     Candidates come in blocks of a row per variable: levels in each window, then shocks.

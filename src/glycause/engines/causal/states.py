@@ -56,7 +56,7 @@ def search_states(panel: Panel, windows: Sequence[Window]) -> Search:
     return Search(links, errors, notes)
 
 
-class _Model(NamedTuple):
+class _FittedFamily(NamedTuple):
     candidates: list[int]
     family: Family
     fit: NoisyOrFit
@@ -77,7 +77,7 @@ class _Pool:
         self.faint = np.tile([np.median(each.noise) > _FAINT for each in reports], len(windows))
         self.marginal = np.array([_standard(row) for row in self.surprises]) @ self.lagged.T
 
-    def model(self, effect: int, screen: Floats) -> _Model | None:
+    def model(self, effect: int, screen: Floats) -> _FittedFamily | None:
         """Screen, fit and prune; then screen what is left unexplained, until nothing is new."""
         root_steps = self.lagged.shape[1] ** 0.5
         standing = self.marginal[effect] * root_steps
@@ -98,7 +98,7 @@ class _Pool:
             space = min(3, MOST_PARENTS - len(parents))
             new = _strongest(remaining, space, np.maximum(screen, _SECOND_SCREEN))
             if not new or len(tried) > 3 * MOST_PARENTS:
-                return _Model(chosen, family, fit, gains)
+                return _FittedFamily(chosen, family, fit, gains)
             standing[new] = remaining[new]
             rivals = [index for index in dict.fromkeys(faintest + chosen) if index not in parents]
             chosen = (parents + new + rivals)[: max(len(parents + new), _USUAL_CANDIDATES + 1)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from glycause.report.section import Missing, Section
 from glycause.report.sections import (
     basal,
     causes,
@@ -18,7 +19,7 @@ from glycause.report.sections import (
     settings,
     sources,
 )
-from glycause.report.subject import Missing, Section, Subject
+from glycause.report.subject import Subject
 
 Sections = dict[str, Callable[[Subject], Section | Missing | None]]
 

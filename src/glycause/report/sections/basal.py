@@ -15,7 +15,8 @@ from glycause.errors import InputError
 from glycause.record import Record
 from glycause.report import plots
 from glycause.report.html import render
-from glycause.report.subject import URGENT, Finding, Missing, Section, Subject
+from glycause.report.section import URGENT, Finding, Missing, Section
+from glycause.report.subject import Subject
 
 TITLE = "Nights and long-acting insulin"
 

@@ -12,7 +12,8 @@ from glycause.analyses.causes.result import NEED
 from glycause.analyses.causes.wording import Row, later
 from glycause.record import Unit
 from glycause.report.html import render
-from glycause.report.subject import HIGHS, LOWS, Finding, Missing, Section, Subject
+from glycause.report.section import HIGHS, LOWS, Finding, Missing, Section
+from glycause.report.subject import Subject
 
 TITLE = "What else makes a difference"
 

@@ -7,7 +7,8 @@ from glycause.analyses.consensus import LOW, VERY_HIGH
 from glycause.analyses.metrics import in_ranges
 from glycause.record.signals import GLUCOSE_SIGNALS
 from glycause.report.html import count, day, render
-from glycause.report.subject import HIGHS, LOWS, Finding, Section, Subject
+from glycause.report.section import HIGHS, LOWS, Finding, Section
+from glycause.report.subject import Subject
 
 PARTS = {"Night": 0, "Early morning": 6, "Late morning": 10, "Afternoon": 14, "Evening": 18}
 """The hour at which each part of the day begins."""

@@ -13,7 +13,8 @@ from glycause.analyses.consensus import ENOUGH_DAYS
 from glycause.analyses.excursions.wording import listed
 from glycause.analyses.metrics import label_of
 from glycause.report.html import day, percent, period, render
-from glycause.report.subject import Missing, Section, Subject
+from glycause.report.section import Missing, Section
+from glycause.report.subject import Subject
 
 TITLE = "Compared with before"
 SETTINGS = {

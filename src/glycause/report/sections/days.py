@@ -13,8 +13,9 @@ from glycause.analyses.metrics import mean_over_time, time_in_ranges
 from glycause.record.track import DAY, as_minutes
 from glycause.report.episodes import shades
 from glycause.report.html import day, percent, render
+from glycause.report.section import Section
 from glycause.report.strips import Notes, strip
-from glycause.report.subject import Section, Subject
+from glycause.report.subject import Subject
 
 MOST_DAYS = 366
 

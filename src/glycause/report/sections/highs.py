@@ -1,28 +1,22 @@
 """Why the highs happened: each high with its evidence, and the worst and latest with traces."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 from markupsafe import Markup
 
 from glycause.analyses.consensus import HIGH
 from glycause.analyses.highs import causes
-from glycause.report.episodes import LIKELY, listed, shades
+from glycause.report.episodes import LIKELY, Card, listed, shades
 from glycause.report.html import day, render
+from glycause.report.section import Section
 from glycause.report.strips import strip
-from glycause.report.subject import Section, Subject
+from glycause.report.subject import Subject
 
 TITLE = "Why the highs happened"
 TRACES = 10
 BEFORE, AFTER, LONGEST = 4 * 60, 4 * 60, 20 * 60
 """Minutes of a trace around the onset. It runs on to the end of a longer high."""
-
-
-class High(NamedTuple):
-    row: dict[str, Any]
-    title: str
-    likely: bool
-    strip: Markup | None
 
 
 def build(subject: Subject) -> Section | None:
@@ -34,14 +28,14 @@ def build(subject: Subject) -> Section | None:
         "highs.html",
         total=table.height,
         without_boluses=table.filter(basis="glucose").height,
-        highs=_listed(subject, table),
+        cards=_listed(subject, table),
         signals=subject.record.signals,
         unit=subject.unit,
     )
     return Section(TITLE, html)
 
 
-def _listed(subject: Subject, table: pl.DataFrame) -> list[High]:
+def _listed(subject: Subject, table: pl.DataFrame) -> list[Card]:
     spans = shades(table, "high") + shades(subject.lows.table, "low")
 
     def trace(row: dict[str, Any]) -> Markup:
@@ -50,7 +44,7 @@ def _listed(subject: Subject, table: pl.DataFrame) -> list[High]:
         return strip(subject, *window, description, spans, fitted=True)
 
     return [
-        High(
+        Card(
             row,
             causes.TITLES[row["cause"]],
             row["confidence"] >= LIKELY,

@@ -1,12 +1,13 @@
 """Where the time out of range went: hours a week by cause, and the costliest as findings."""
 
-from glycause.analyses.burden import CAUSES, Burden, burdens, surest
+from glycause.analyses.burden import CAUSES, CauseBurden, burdens, surest
 from glycause.analyses.consensus import HIGH, LOW
 from glycause.analyses.excursions.wording import about
 from glycause.analyses.highs import causes as highs
 from glycause.analyses.lows import causes as lows
 from glycause.report.html import render
-from glycause.report.subject import HIGHS, LOWS, Finding, Section, Subject
+from glycause.report.section import HIGHS, LOWS, Finding, Section
+from glycause.report.subject import Subject
 
 TITLE = "Where the time out of range went"
 LEAST_SAVED = 20
@@ -36,13 +37,13 @@ def build(subject: Subject) -> Section | None:
     return Section(TITLE, html, tuple(filter(None, (_of_lows(low), *findings))))
 
 
-def _of_lows(bars: list[Burden]) -> Finding | None:
+def _of_lows(bars: list[CauseBurden]) -> Finding | None:
     if not (bar := surest(bars)):
         return None
     return Finding(bar.sentence, 80 if bar.minutes >= 60 else 66, LOWS, basal=bar.cause.basal)
 
 
-def _of_highs(subject: Subject, bar: Burden, both_ways: bool) -> Finding | None:
+def _of_highs(subject: Subject, bar: CauseBurden, both_ways: bool) -> Finding | None:
     """They weigh by their hours. `both_ways` says that meal doses also bring lows."""
     cause, weight = bar.cause, 58 + min(round(bar.minutes / 45), 22)
     if cause == CAUSES["high"][highs.MEAL]:  # With no dose to change, it only describes the highs.

@@ -5,7 +5,8 @@ import polars as pl
 from glycause.analyses.illness import DEFAULT_FALSE_ALARMS, detect_illness
 from glycause.record.record import as_datetime
 from glycause.report.html import day, render
-from glycause.report.subject import URGENT, Finding, Missing, Section, Subject
+from glycause.report.section import URGENT, Finding, Missing, Section
+from glycause.report.subject import Subject
 
 TITLE = "Unusual days"
 

@@ -1,7 +1,7 @@
 """Why the lows happened: each low with its trace and evidence."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,22 +12,17 @@ from glycause.analyses.lows import Lows, causes
 from glycause.analyses.lows.attribution import attributions
 from glycause.analyses.lows.marks import BY_THE_USER
 from glycause.analyses.lows.shape import BEFORE, STEP, WINDOW, shape_model
-from glycause.report.episodes import LIKELY, listed, shades
+from glycause.report.episodes import LIKELY, Card, listed, shades
 from glycause.report.html import day, render
-from glycause.report.strips import Shade, strip
-from glycause.report.subject import Missing, Section, Subject
+from glycause.report.section import Missing, Section
+from glycause.report.strips import strip
+from glycause.report.subject import Subject
+from glycause.report.svg import Shade
 
 TITLE = "Why the lows happened"
 TRACES = 15
 AFTER, LONGEST = 2 * 60, 8 * 60
 """Minutes of a trace after the onset. It runs on to the end of a longer low."""
-
-
-class Low(NamedTuple):
-    row: dict[str, Any]
-    title: str
-    likely: bool
-    strip: Markup | None
 
 
 def build(subject: Subject) -> Section | Missing | None:
@@ -41,18 +36,18 @@ def build(subject: Subject) -> Section | Missing | None:
         "lows.html",
         total=table.height,
         from_shape=table.filter(pl.col("cause") != causes.ARTEFACT, basis="glucose").height,
-        lows=_listed(subject, result),
+        cards=_listed(subject, result),
         signals=subject.record.signals,
         unit=subject.unit,
     )
     return Section(TITLE, html)
 
 
-def _listed(subject: Subject, result: Lows) -> list[Low]:
+def _listed(subject: Subject, result: Lows) -> list[Card]:
     table = listed(result.table, LOW - pl.col("nadir"), TRACES)
     spans = shades(result.table, "low")
     return [
-        Low(
+        Card(
             row,
             _title(row),
             row["confidence"] >= LIKELY and row["basis"] != "glucose",
@@ -69,7 +64,7 @@ def _title(row: dict[str, Any]) -> str:
 
 def _trace(subject: Subject, row: dict[str, Any], spans: list[Shade]) -> Markup:
     start: datetime = row["start"]
-    clock, telling = row["clock"], []
+    clock, attributed = row["clock"], []
     if row["basis"] == "glucose" and row["cause"] in causes.PAPER_CAUSES:
         track = subject.whole.track("glucose")
         nearest = np.abs(track.clock - clock).argmin()
@@ -77,11 +72,11 @@ def _trace(subject: Subject, row: dict[str, Any], spans: list[Shade]) -> Markup:
         shares = attributions(shape_model(), track, onset)[
             0, :, causes.PAPER_CAUSES.index(row["cause"])
         ]
-        telling = [
+        attributed = [
             Shade(
                 clock + minute - STEP / 2,
                 clock + minute + STEP / 2,
-                "telling",
+                "attributed",
                 share / shares.max(),
             )
             for minute, share in zip(BEFORE.tolist(), shares.tolist(), strict=True)
@@ -89,4 +84,6 @@ def _trace(subject: Subject, row: dict[str, Any], spans: list[Shade]) -> Markup:
         ]
     description = f"The hours around the low of {day(start)} at {start:%H:%M}"
     end = clock + min(max(AFTER, row["minutes"] + STEP), LONGEST)
-    return strip(subject, clock - WINDOW - STEP, end, description, [*telling, *spans], fitted=True)
+    return strip(
+        subject, clock - WINDOW - STEP, end, description, [*attributed, *spans], fitted=True
+    )

@@ -10,8 +10,9 @@ from glycause.analyses.meals.review import FEWEST
 from glycause.analyses.profile import PERCENTILES
 from glycause.report.html import render
 from glycause.report.plots import percentiles
-from glycause.report.strips import Label
-from glycause.report.subject import HIGHS, LOWS, Finding, Missing, Section, Subject
+from glycause.report.section import HIGHS, LOWS, Finding, Missing, Section
+from glycause.report.subject import Subject
+from glycause.report.svg import AxisLabel
 
 TITLE = "Meals"
 NEARLY_ALWAYS = 0.8
@@ -56,7 +57,7 @@ def _curves(subject: Subject) -> dict[str, Markup]:
         .sort("minutes")
         .with_columns(percent=100 * (pl.col("minutes") - first) / span, top=pl.max("p95"))
     )
-    hours = [Label(100 * (60 * hour - first) / span, f"{hour} h") for hour in range(4)]
+    hours = [AxisLabel(100 * (60 * hour - first) / span, f"{hour} h") for hour in range(4)]
     return {
         meal: percentiles(subject, table.filter(meal=meal), hours, f"Glucose around {meal}", 90)
         for meal in review.summary["meal"]

@@ -21,8 +21,9 @@ from glycause.analyses.worst_hours import worst_hours
 from glycause.record.track import DAY
 from glycause.report.html import count, day, duration, percent, render
 from glycause.report.plots import percentiles
-from glycause.report.strips import Label
-from glycause.report.subject import HIGHS, LOWS, Finding, Section, Subject
+from glycause.report.section import HIGHS, LOWS, Finding, Section
+from glycause.report.subject import Subject
+from glycause.report.svg import AxisLabel
 from glycause.timeline.nights import NIGHT
 
 PROFILE_HEIGHT = 130
@@ -192,7 +193,7 @@ def _wear(subject: Subject) -> Finding | None:
 
 def _drawn(subject: Subject, profile: Profile) -> Markup:
     table = profile.table.with_columns(percent=100 * pl.col("minute") / DAY, top=pl.max("p95"))
-    hours = [Label(100 * hour / 24, f"{hour:02}:00") for hour in range(0, 24, 3)]
+    hours = [AxisLabel(100 * hour / 24, f"{hour:02}:00") for hour in range(0, 24, 3)]
     return percentiles(subject, table, hours, _describe(profile), PROFILE_HEIGHT)
 
 

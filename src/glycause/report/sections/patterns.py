@@ -9,7 +9,8 @@ from glycause.analyses.burden import with_known_causes
 from glycause.analyses.excursions.recurrence import ANY_TIME
 from glycause.analyses.patterns.ranking import Patterns, patterns_among
 from glycause.report.html import day, render
-from glycause.report.subject import HIGHS, LOWS, Finding, Section, Subject
+from glycause.report.section import HIGHS, LOWS, Finding, Section
+from glycause.report.subject import Subject
 
 TITLE, EVENTS = "What keeps happening", "Single events to talk over"
 MOST_SHOWN = 3

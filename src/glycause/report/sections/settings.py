@@ -11,7 +11,8 @@ from glycause.analyses.settings.limits import set_by_the_pump
 from glycause.analyses.settings.review import FEWEST_DAYS, USUAL_DAYS
 from glycause.record.track import DAY
 from glycause.report.html import render
-from glycause.report.subject import WEEK, Finding, Missing, Section, Subject
+from glycause.report.section import Finding, Missing, Section
+from glycause.report.subject import WEEK, Subject
 
 TITLE = "Settings to discuss"
 POINT, LEAST_TOLD = WEEK * DAY / 100, 5
@@ -32,7 +33,9 @@ def build(subject: Subject) -> Section | Missing:
     rows: list[dict[str, Any]] = [
         row | {"value": _programmed(row, subject)} for row in table.filter(~automatic).to_dicts()
     ]
-    html = render("settings.html", rows=rows, days=days, automated=automatic.any())
+    html = render(
+        "settings.html", rows=rows, days=days, point=POINT / 60, automated=automatic.any()
+    )
     findings = (_finding(row, days) for row in rows if row["first"])
     return Section(TITLE, html, tuple(findings))
 

@@ -4,7 +4,8 @@ import polars as pl
 
 from glycause.record.signals import SIGNALS
 from glycause.report.html import render
-from glycause.report.subject import Section, Subject
+from glycause.report.section import Section
+from glycause.report.subject import Subject
 
 
 def build(subject: Subject) -> Section:

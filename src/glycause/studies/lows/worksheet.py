@@ -11,8 +11,9 @@ from glycause.errors import InputError
 from glycause.record import NoAnswer, Record, Result, unanswered
 from glycause.record.track import as_minutes, as_times
 from glycause.report.html import render
-from glycause.report.strips import Shade, strip
+from glycause.report.strips import strip
 from glycause.report.subject import Subject
+from glycause.report.svg import Shade
 from glycause.studies.lows.examples import AROUND
 from glycause.studies.lows.labelling import event_codes
 
