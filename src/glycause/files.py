@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 import polars.selectors as cs
@@ -12,6 +12,7 @@ import polars.selectors as cs
 from glycause.errors import TABLE_ENDINGS, InputError, check_ending
 
 StrPath = str | os.PathLike[str]
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA_START = r"[=+\-@\t\r]"
@@ -45,19 +46,21 @@ def as_json(table: pl.DataFrame) -> str:
 
 def as_csv(table: pl.DataFrame) -> str:
     """CSV in which text stays text: a cell that could be a formula gains a leading apostrophe."""
-    inert = _flat(table).with_columns(cs.string().str.replace(f"^('*{FORMULA_START})", "'$1"))
-    return _iso_times(inert).write_csv()
+    return _for_csv(table.lazy()).collect().write_csv()
 
 
 def write_table(table: pl.DataFrame, path: StrPath) -> None:
     """Write CSV, Parquet or JSON, as the ending of `path` says."""
     check_ending(path, *TABLE_ENDINGS)
     ending = Path(path).suffix.lower()
-    if ending == ".parquet":
-        with replacing(path) as scratch:
-            table.write_parquet(scratch)
-    else:
-        write_text(path, as_csv(table) if ending == ".csv" else as_json(table))
+    # Straight to the file: as text in memory, a cohort's table is several times its own size.
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if ending == ".csv":
+            _for_csv(table.lazy()).sink_csv(file)
+        elif ending == ".json":
+            _iso_times(table).write_json(file)
+        else:
+            table.write_parquet(file)
 
 
 class _NestedFrame(pl.DataFrame):
@@ -73,7 +76,12 @@ def writable(table: pl.DataFrame) -> pl.DataFrame:
     return table if is_plain or isinstance(table, _NestedFrame) else _NestedFrame(table)
 
 
-def _flat(table: pl.DataFrame) -> pl.DataFrame:
+def _for_csv(table: pl.LazyFrame) -> pl.LazyFrame:
+    inert = cs.string().str.replace(f"^('*{FORMULA_START})", "'$1")
+    return _iso_times(_flat(table).with_columns(inert))
+
+
+def _flat(table: Frame) -> Frame:
     """Lists are joined by semicolons, structs are JSON, and durations are ISO 8601."""
     return table.with_columns(
         cs.list().cast(pl.List(pl.String)).list.join("; "),
@@ -82,5 +90,5 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _iso_times(table: pl.DataFrame) -> pl.DataFrame:
+def _iso_times(table: Frame) -> Frame:
     return table.with_columns(cs.datetime().dt.to_string("%Y-%m-%dT%H:%M:%S%.f"))
