@@ -5,7 +5,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload, runtime_checkable
+from typing import (
+    Any,
+    Concatenate,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    get_args,
+    overload,
+    runtime_checkable,
+)
 
 import polars as pl
 
@@ -93,13 +102,12 @@ def _homes(table: Any) -> Any:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("record", "changed", "history"), as_record),
-    "cohort": as_cohort,
+    **dict.fromkeys(("record", "changed", "history", "cohort"), as_record),
     "counts": _counts,
     "places": _places,
     "homes": _homes,
 }
-"""How each argument is read. Its name means the same in every public function."""
+"""How each argument is read, unless it takes `Partitions`. Its name means the same everywhere."""
 
 
 @overload
@@ -120,7 +128,8 @@ def reading(function: Callable[..., R]) -> Callable[..., R]:
             raise TypeError(f"{function.__name__}() {error}") from None
         for name, given in call.arguments.items():
             if name in _READERS and given is not signature.parameters[name].default:
-                call.arguments[name] = _READERS[name](given)
+                streams = Partitions in get_args(signature.parameters[name].annotation)
+                call.arguments[name] = (as_cohort if streams else _READERS[name])(given)
         with one_thread():
             return function(*call.args, **call.kwargs)
 

@@ -105,3 +105,8 @@ def test_a_pregnant_person_is_held_to_the_targets_of_pregnancy():
 def test_the_chart_keeps_the_order(clinic):
     drawn = as_svg(gc.chart(gc.triage(clinic)))
     assert drawn.index(">f very low<") < drawn.index(">a calm<")
+
+
+def test_one_person_of_the_list_can_be_drawn(clinic):
+    picture = as_svg(gc.chart(gc.triage(clinic), person="e low"))
+    assert ("e low" in picture, "c high" in picture) == (True, False)

@@ -50,3 +50,13 @@ def test_a_folder_in_mmol_follows_the_option(readings, tmp_path):
     write(readings.with_columns(value=5.0), tmp_path / "0.parquet")
     record = open_cohort(Inputs([tmp_path], input_unit="mmol/L"), None)
     assert record.table["value"][0] == pytest.approx(90.08, abs=0.01)
+
+
+@pytest.mark.parametrize(("people", "heading"), [("a", "report</h1>"), ("ab", "2 people</h1>")])
+def test_a_report_streams_a_folder_and_one_person_needs_no_overview(
+    readings, tmp_path, monkeypatch, people, heading
+):
+    for name in people:
+        write(readings.with_columns(person=pl.lit(name)), tmp_path / f"cohort/{name}.parquet")
+    monkeypatch.delattr("glycause.readers.read")
+    assert heading in gc.write_report(tmp_path / "cohort", tmp_path / "r.html").read_text("utf-8")

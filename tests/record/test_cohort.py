@@ -86,7 +86,7 @@ def processes(cohort, mark=lambda analysis: analysis, **options):
 def test_only_work_that_repays_it_moves_to_other_processes(cohort, monkeypatch):
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     assert processes(cohort) == {os.getpid()}
-    monkeypatch.setattr(mapping, "ROWS_PER_WORKER", 1000)
+    monkeypatch.setattr(mapping, "_WITH_TWINS", mapping._WITH_TWINS._replace(rows_per_worker=1000))
     assert os.getpid() not in processes(cohort)
     assert processes(cohort, mapping.quick) == processes(cohort, workers=1) == {os.getpid()}
 

@@ -21,14 +21,21 @@ F = TypeVar("F", bound=Callable[..., Result])
 Progress = Callable[[Iterator[Any], int], Iterable[Any]]
 """Wraps the steps of long work, given how many there are."""
 
-BATCH_ROWS = 1_000_000
 BATCH_PEOPLE = 100
 FEWEST_BATCHES = 8
 """So that a small cohort with a slow analysis still has work for every core."""
-ROWS_PER_WORKER, QUICK_ROWS_PER_WORKER = 50_000, 2_500_000
-"""About a second of work, which is what a worker takes to start: with and without a twin."""
 ROWS_PER_PERSON = 1000
 """What a person costs an analysis, however few their rows."""
+
+
+class _Pace(NamedTuple):
+    rows_per_worker: int
+    """About a second of work, which is what a worker takes to start."""
+    batch_rows: int
+    """The most. A batch's twins are all in memory at once, and a larger one is no quicker."""
+
+
+_WITH_TWINS, _QUICK = _Pace(50_000, 200_000), _Pace(2_500_000, 1_000_000)
 
 
 class _Batch(NamedTuple):
@@ -39,8 +46,8 @@ class _Batch(NamedTuple):
 
 
 def quick(analysis: F) -> F:
-    """Mark an analysis that fits no twin, so that `map_cohort` starts workers for it later."""
-    vars(analysis)["rows_per_worker"] = QUICK_ROWS_PER_WORKER
+    """Mark an analysis that fits no twin, so that `map_cohort` gives a worker more of it."""
+    vars(analysis)["pace"] = _QUICK
     return analysis
 
 
@@ -80,8 +87,9 @@ def map_cohort(
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}, but must be 1 or more.")
-    batches = _batches(cohort, batch_people, executor)
-    if executor is None and (count := workers or _workers_for(analysis, batches)) > 1:
+    pace = _pace_of(analysis)
+    batches = _batches(cohort, batch_people, pace.batch_rows, executor)
+    if executor is None and (count := workers or _workers_for(pace, batches)) > 1:
         executor = _pool(count)
     outcomes = (executor.map if executor else map)(partial(_analyse, analysis), batches)
     results: list[R] = []
@@ -96,11 +104,14 @@ def map_cohort(
 
 
 def _batches(
-    cohort: Record | Partitions | StrPath, most: int, executor: Executor | None
+    cohort: Record | Partitions | StrPath, most: int, most_rows: int, executor: Executor | None
 ) -> list[_Batch]:
     if isinstance(cohort, Record):
         sizes = {person.person: person.table.height for person in cohort.each()}
-        return [_Batch(names, cohort.only(*names).only, n) for names, n in _group(sizes, most)]
+        return [
+            _Batch(names, cohort.only(*names).only, n)
+            for names, n in _group(sizes, most, most_rows)
+        ]
 
     partitions = cohort if isinstance(cohort, Partitions) else Partitions.find(cohort)
     if partitions is None:
@@ -113,19 +124,19 @@ def _batches(
     if partitions.people is not None:
         check_matched(partitions.people, pl.Series(list(sizes), dtype=pl.String))
     batches = []
-    for names, rows in _group(sizes, most):
+    for names, rows in _group(sizes, most, most_rows):
         files = tuple(sorted({share.file for name in names for share in homes[name]}))
         batches.append(_Batch(names, replace(partitions, files=files).only, rows))
     return batches
 
 
-def _group(sizes: dict[str, int], most: int) -> Iterator[tuple[list[str], int]]:
+def _group(sizes: dict[str, int], most: int, most_rows: int) -> Iterator[tuple[list[str], int]]:
     """The people of each batch, and how many rows they have."""
     most = min(most, max(len(sizes) // FEWEST_BATCHES, 1))
     names: list[str] = []
     rows = 0
     for name, size in sizes.items():
-        if names and (len(names) == most or rows + size > BATCH_ROWS):
+        if names and (len(names) == most or rows + size > most_rows):
             yield names, rows
             names, rows = [], 0
         names.append(name)
@@ -152,11 +163,15 @@ def _analyse(analysis: Callable[[Record], R], batch: _Batch) -> tuple[list[R], l
     return first[0] + second[0], first[1] + second[1]
 
 
-def _workers_for(analysis: Callable[[Record], R], batches: Sequence[_Batch]) -> int:
+def _pace_of(analysis: Callable[[Record], R]) -> _Pace:
     while isinstance(analysis, partial):
         analysis = analysis.func
+    return getattr(analysis, "pace", _WITH_TWINS)
+
+
+def _workers_for(pace: _Pace, batches: Sequence[_Batch]) -> int:
     rows = sum(batch.rows + ROWS_PER_PERSON * len(batch.names) for batch in batches)
-    wanted = min(rows // getattr(analysis, "rows_per_worker", ROWS_PER_WORKER), len(batches))
+    wanted = min(rows // pace.rows_per_worker, len(batches))
     if wanted < 2:
         return 1
     from loky import cpu_count

@@ -43,6 +43,15 @@ class Partitions:
         files = sorted({file.resolve() for path in paths for file in _files(Path(path))})
         return cls(tuple(files)) if files and all(map(_is_tidy, files)) else None
 
+    def only_person(self) -> Record | None:
+        """The record of the one person whom the files hold, or None if there are several."""
+        names: set[str] = set()
+        for file in self.files:
+            names.update(share.person for share in shares(file))
+            if len(names) > 1:
+                return None
+        return self.only(*names) if names else None
+
     def only(self, *names: str) -> Record:
         """The record of some people."""
         person = pl.col("person")

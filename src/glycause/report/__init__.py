@@ -38,6 +38,10 @@ def write_report(
 
     Parameters
     ----------
+    record
+        One person, or a cohort. Tidy Parquet files are never all in memory.
+    path
+        The HTML file to write.
     targets
         `standard`, `pregnancy`, `older`, `high-risk` or `none`.
     unit
@@ -66,6 +70,8 @@ def write_report(
     def subject(person: Record) -> Subject:
         return Subject.of(person.in_unit(unit), targets, start, end, leave_out, artefacts, days)
 
+    if isinstance(record, Partitions):
+        record = record.only_person() or record
     if isinstance(record, Record) and record.people.height == 1:
         write_text(target, person_page(subject(record)))
     else:
