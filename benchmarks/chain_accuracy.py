@@ -15,6 +15,8 @@ from glycause.studies.illness import infect
 RUNS, WITHIN = 100, 5
 QUIET_RUNS, QUIET_DAYS = 40, 91
 FEWEST_ONSETS = 5
+PAST = 56
+"""Days, before the last week, that a region has been monitored for."""
 OUTBREAKS = {
     "8% of 500, over 3 days": (5_000, Outbreak(0)),
     "8% of 2,000, over 7 days": (20_000, Outbreak(0, days=7)),
@@ -41,31 +43,30 @@ def groups(pool, *logs, unseen=False):
     return [[own for person, own in wanted if person.logs == kind] for kind in logs]
 
 
-def power(groups, people, outbreak, graded):
+def power(groups, people, outbreak, graded, past=PAST):
     """The share found, and the median day. Every method is given the same regions."""
     donors, found = [each for group in groups for each in group], []
     for seed in range(RUNS):
         region, random = draw_region(people, seed=seed), np.random.default_rng(seed)
         whose = draw_donors(groups, people, random)
-        days = outbreak_days(donors, whose, region, outbreak, ILL_EVERYWHERE, random)
+        days = outbreak_days(donors, whose, region, outbreak, ILL_EVERYWHERE, past, random)
         daily = islice(signals(region, days, graded=graded, anywhere=False), WITHIN)
         found += islice((day for day, signal in enumerate(daily, 1) if signal >= ALERT_DAYS), 1)
     return f"{len(found) / RUNS:.0%}" + (f" ({np.median(found):g})" if found else "")
 
 
-def false_alerts(groups, people, by_place=False):
+def false_alerts(groups, people, by_place=False, past=PAST, length=QUIET_DAYS):
     """With `by_place`, those of the last group all live in the region's area, and only there."""
-    donors, daily = [each for group in groups for each in group], {True: [], False: []}
+    donors, daily = [each for group in groups for each in group], []
     for seed in range(RUNS, RUNS + QUIET_RUNS):
         region, random = draw_region(people, seed=seed), np.random.default_rng(seed)
         whose = draw_donors(groups[:1] if by_place else groups, people, random)
         if by_place:
             others = len(groups[0]) + draw_donors(groups[1:], people, random)
             whose = np.where(region.area[region.homes], others, whose)
-        days = quiet_days(donors, whose, QUIET_DAYS, random)
-        for graded, own in daily.items():
-            own.append(list(signals(region, days, graded=graded, anywhere=True)))
-    return [false_alerts_a_year(np.array(own), ALERT_DAYS) for own in daily.values()]
+        days = quiet_days(donors, whose, length, past, random)
+        daily.append(list(signals(region, days, graded=True, anywhere=True)))
+    return false_alerts_a_year(np.array(daily), ALERT_DAYS)
 
 
 def main(tested, family):
@@ -94,13 +95,21 @@ def main(tested, family):
         ("Residents", *(f"{name}: {by}" for name in OUTBREAKS for by in ("grades", "alarms"))),
         [(name, *(power(own, *each) for each in methods)) for name, own in regions.items()],
     )
+    new = [
+        (past, *(power(mixed, *each, True, past) for each in OUTBREAKS.values())) for past in (0, 7)
+    ]
+    print_table("Found in a new region, where half log", ("Days of past", *OUTBREAKS), new)
+    uneven = {"One area keeps no logs": mixed, "Only one area does": mixed[::-1]}
     print_table(
         "False alerts a year",
-        ("Region", "Grades", "Alarms"),
+        ("Region", "Days of past", "False alerts"),
         [
-            ("5,000 people", *false_alerts(mixed, 5_000)),
-            ("20,000 people", *false_alerts(mixed, 20_000)),
-            ("20,000, of whom one area keeps no logs", *false_alerts(mixed, 20_000, True)),
+            *((f"{size:,} people", PAST, false_alerts(mixed, size)) for size in (5_000, 20_000)),
+            *(
+                (name, past, false_alerts(own, 20_000, True, past, length))
+                for name, own in uneven.items()
+                for past, length in ((0, 28), (7, 28), (PAST, QUIET_DAYS))
+            ),
         ],
     )
 

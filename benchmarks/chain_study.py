@@ -13,7 +13,7 @@ import polars as pl
 
 from benchmarks.outbreaks_study import MAX_DAYS, MAX_KM, recurrence
 from glycause import Record, detect_illness
-from glycause.analyses.outbreaks.counts import GRADE_COLUMNS, HISTORY_DAYS
+from glycause.analyses.outbreaks.counts import GRADE_COLUMNS
 from glycause.analyses.outbreaks.pooling import person_days
 from glycause.arrays import Floats, Integers
 from glycause.engines.scan import circles_on_earth, find_clusters, find_graded_clusters
@@ -40,16 +40,15 @@ class Donor(NamedTuple):
     onsets: Integers
     """The row in `days` of each."""
 
-    @property
-    def past(self) -> Integers:
-        """(days, grades): how many days of each grade a scan of that day has as their past.
+    def past(self, length: int) -> Integers:
+        """(days, grades): how many days of each grade are in each day's past of that `length`.
 
         A record repeats end to start, but the days within a week of that one never come round.
         """
         grades = (self.days[:, 2:] == np.arange(len(GRADE_COLUMNS))).astype(np.int8)
         others = len(grades) - 2 * MAX_DAYS + 1
-        lags = MAX_DAYS + np.arange(HISTORY_DAYS - MAX_DAYS) % others
-        return sum(np.roll(grades, lag, axis=0) for lag in lags)
+        lags = MAX_DAYS + np.arange(length) % others
+        return sum((np.roll(grades, lag, axis=0) for lag in lags), 0 * grades)
 
 
 class Lives(NamedTuple):
@@ -101,12 +100,12 @@ def draw_donors(groups: Sequence[Sequence[Donor]], residents: int, random) -> In
     return random.choice(len(chances), residents, p=chances / len(groups))
 
 
-def quiet_days(donors: Sequence[Donor], whose: Integers, days: int, random) -> Lives:
-    """Records repeat end to start."""
+def quiet_days(donors: Sequence[Donor], whose: Integers, days: int, past: int, random) -> Lives:
+    """Records repeat end to start. Every day has `past` days of past."""
     lengths = np.array([len(each.days) for each in donors])
     day = random.integers(lengths[whose])[:, None] + np.arange(MAX_DAYS - 1 + days)
     at = (lengths.cumsum() - lengths)[whose, None] + day % lengths[whose, None]
-    pools = zip(*((each.days, each.past) for each in donors), strict=True)
+    pools = zip(*((each.days, each.past(past)) for each in donors), strict=True)
     return Lives(*(np.concatenate(pool)[at] for pool in pools))
 
 
@@ -116,6 +115,7 @@ def outbreak_days(
     region: Region,
     outbreak: Outbreak,
     others: float,
+    past: int,
     random,
 ) -> Lives:
     """`FOLLOWED` days from day 0. Ill and well are drawn from the same stretches.
@@ -130,9 +130,9 @@ def outbreak_days(
     is_ill |= random.random(len(onsets)) < others
     day = BEFORE - onsets[:, None] + np.arange(1 - MAX_DAYS, FOLLOWED)
     pool = np.concatenate([[each.healthy, each.ill] for each in donors], axis=1)
-    past = np.concatenate([each.past[each.onsets] for each in donors])[stretch, None]
+    earlier = np.concatenate([each.past(past)[each.onsets] for each in donors])[stretch, None]
     days = pool[is_ill.astype(int)[:, None], stretch[:, None], day]
-    return Lives(days, past.repeat(days.shape[1], axis=1))
+    return Lives(days, earlier.repeat(days.shape[1], axis=1))
 
 
 def signals(region: Region, lives: Lives, *, graded: bool, anywhere: bool) -> Iterator[float]:

@@ -50,7 +50,7 @@ def forecasts() -> None:
         )
         size = len(states[record.person]) // 1000
         rows.append((days, *(round(1000 * seconds(each, 2)) for each in work), size))
-    header = ("Days of history", "Last reading, ms", "Replay, ms", "One step, ms", "State, kB")
+    header = ("History of history", "Last reading, ms", "Replay, ms", "One step, ms", "State, kB")
     print_table("Forecasts for one person", header, rows)
 
 

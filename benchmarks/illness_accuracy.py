@@ -1,9 +1,11 @@
 """How many assumed illnesses the detectors find in real records, and at what cost in alarms."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from benchmarks.harness import print_table
 from benchmarks.illness_study import FAMILY, Person, draw_course, real_people
@@ -36,13 +38,13 @@ def figures(detector: study.Detector, people: Sequence[Person], every: int = 1) 
         for n, kind in enumerate(FAMILY)
     }
     hours = np.concatenate(list(family.values()))
-    burden = study.burden(Alarms.join([detector(person.record) for person in people]))
+    cost = study.alarm_rate(Alarms.join([detector(person.record) for person in people]))
     watched = [trial for trial in trials if trial.watch]
     half = partial(study.infect, strength=0.5)
     feverish = study.delays(detector, watched, partial(half, heart_rate=7))
     return {
         "People, onsets": f"{len(people)}, {len(trials)}",
-        "False alarms a year": f"{burden.alarms_a_year:.1f} in {burden.years:.1f} years",
+        "False alarms a year": f"{cost.alarms_a_year:.1f} in {cost.years:.1f} years",
         "Nothing (chance)": found(study.delays(detector, trials, lambda record, _: record)),
         "The family": found(hours),
         "… median hours": f"{np.median(hours[np.isfinite(hours)]):.0f}",
@@ -51,6 +53,24 @@ def figures(detector: study.Detector, people: Sequence[Person], every: int = 1) 
         "Half of it": found(study.delays(detector, trials, half)),
         "… and heart rate +7, with a watch": found(feverish) if watched else "–",
     }
+
+
+def glucose_ceiling(people: Sequence[Person]) -> tuple[float, float]:
+    """What mean glucose could tell of the half-strength infection, if its onset were known.
+
+    Returns the standard deviation of the mean log glucose of the days of full effect, less that
+    of the three weeks before, and the percent found at a threshold that 4 alarms a year would pass.
+    """
+    changes = []
+    for record, onset, *_ in (each for person in people for each in study.trials(person.record)):
+        readings = record.table.filter(signal="glucose").with_columns(pl.col("value").log())
+        after = readings.filter(pl.col("time") > onset + timedelta(hours=12))
+        before = readings.filter(pl.col("time").is_between(onset - timedelta(21), onset))
+        if before.height:
+            changes.append(after["value"].mean() - before["value"].mean())
+    limit = np.quantile(changes, 1 - 4 * study.WITHIN / timedelta(365))
+    rise = np.log1p(study.INFECTION["glucose"] / 2)
+    return float(np.std(changes)), 100 * float(np.mean(np.add(changes, rise) > limit))
 
 
 def main() -> None:
@@ -69,10 +89,13 @@ def main() -> None:
         [(name, *row) for name, row in zip(names, rows, strict=True)],
     )
 
+    ceiling = glucose_ceiling([each for each in people if not each.logs])
+    print_table("Glucose only, with the onset known", ("Healthy spread", "Found, %"), [ceiling])
+
     def rate(asked, unseen):
         own = (person.record for person in people if person.unseen == unseen)
         alarms = Alarms.join([detect_illness(record, false_alarms=asked) for record in own])
-        return study.burden(alarms).alarms_a_year
+        return study.alarm_rate(alarms).alarms_a_year
 
     rates = [(asked, rate(asked, False), rate(asked, True)) for asked in (1, 2, 4, 8, 16)]
     print_table("False alarms a year", ("Asked for", "Development", "Unseen"), rates)

@@ -161,11 +161,13 @@ def test_a_place_that_always_has_more_signs_alerts_only_above_its_own_level():
         table = counts(days=days).with_columns(**grades, grade_4=0)
         return find_outbreaks(table, PLACES, max_km=10).table.filter("alert")
 
-    assert alerts(7).height == 1
-    assert alerts(63).is_empty()
+    assert all(alerts(days).is_empty() for days in (1, 7, 8, 14, 63))
+    assert alerts(1, more=100).height == 1
+    new = find_outbreaks(graded().filter(pl.col("date") < FIRST + timedelta(7)), PLACES, max_km=10)
+    assert "Small outbreaks" in new.unanswered["question"]
     [(places, expected)] = alerts(63, more=60)["places", "expected"].rows()
-    # Its 56 earlier days had 12/7 of the region's level, and 4 days at that level are added.
-    assert (places, expected) == (["c"], pytest.approx(340 / 6 * (56 * 12 / 7 + 4) / 60))
+    # Its 56 earlier days had 12/7 of the region's level, and a day at that level is added.
+    assert (places, expected) == (["c"], pytest.approx(340 / 6 * (56 * 12 / 7 + 1) / 57))
 
 
 def test_a_day_on_which_a_place_has_no_grades_is_scanned_by_its_cases():
@@ -198,3 +200,18 @@ def test_counts_need_everybodys_home_and_stop_where_most_records_do():
     assert last.rows() == [("x", tenth, 2, 2), ("y", tenth, 1, 1)]
     with pytest.raises(InputError, match="no place for 'b' and 1 more"):
         count_by_place(alarms, homes[:1])
+
+
+def test_as_of_hides_the_days_that_are_not_over_and_end_chooses_among_the_others():
+    table = counts("ab")
+    last = table["date"].max()
+
+    def scanned(**when):
+        return find_outbreaks(table, PLACES, max_km=10, **when).counts["date"].max()
+
+    assert scanned(as_of=last) == scanned(end=f"{last}T12:00") == last
+    assert scanned(as_of=f"{last}T12:00") == last - timedelta(1)
+    assert scanned(as_of=last, end=last - timedelta(2)) == last - timedelta(2)
+    assert scanned(as_of=last - timedelta(2), end=last) == last - timedelta(2)
+    with pytest.raises(InputError, match="but the counts run from"):
+        scanned(as_of=last + timedelta(30))

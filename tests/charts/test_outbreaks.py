@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 import glycause as gc
-from glycause.charts.outbreaks import daily_cases, recent_cases
+from glycause.charts.outbreaks import daily_cases, map_places
 from glycause.charts.style import as_svg
-from tests.analyses.test_outbreaks import PLACES, counts
+from tests.analyses.test_outbreaks import PLACES, counts, graded
 
 
 @pytest.mark.parametrize(("raised", "title"), [("ab", "cluster 1"), ("", "the whole region")])
@@ -31,5 +31,14 @@ def test_a_place_without_people_monitored_is_not_one_without_cases():
     last = pl.col("date") == pl.col("date").max()
     left = pl.col("place").replace_strict({"a": 0, "b": 9}, default=pl.col("monitored"))
     thinned = counts("").with_columns(monitored=pl.when(last).then(left).otherwise("monitored"))
-    statuses = recent_cases(thinned, PLACES)["status"].to_list()
+    statuses = map_places(thinned, PLACES, graded=False)["status"].to_list()
     assert statuses[:3] == ["no data", "little data", "other places"]
+
+
+def test_a_map_of_graded_evidence_shows_the_people_with_signs_that_the_cluster_counts():
+    scan = gc.find_outbreaks(graded("ab"), PLACES, max_km=10)
+    dots = map_places(scan.counts, PLACES, graded=True)
+    assert dots["cases"].to_list() == [65, 65, 40, 40, 40, 40]
+    assert "People with signs of illness that day" in as_svg(gc.chart(scan))
+    by_cases = gc.find_outbreaks(graded("ab"), PLACES, max_km=10, graded=False)
+    assert "Cases in the last 7 days" in as_svg(gc.chart(by_cases))

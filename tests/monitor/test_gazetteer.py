@@ -3,13 +3,13 @@ import pytest
 
 from glycause.monitor.gazetteer import Gazetteer, from_town
 from glycause.monitor.geography import Place
-from glycause.monitor.settings import Region
+from glycause.monitor.settings import RegionSettings
 from tests.monitor.parts import HOME, TOWNS
 
 
 def name(at, places=None):
     cell = Place(h3.latlng_to_cell(*at, 6), *at)
-    return Gazetteer(Region(timezone="UTC", places=places)).locate(cell).name
+    return Gazetteer(RegionSettings(timezone="UTC", places=places)).locate(cell).name
 
 
 @pytest.mark.parametrize(

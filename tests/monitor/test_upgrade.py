@@ -14,7 +14,8 @@ from alembic import command
 from sqlalchemy import MetaData, select
 
 from glycause import InputError
-from glycause.analyses.illness.state import LAYOUTS, STATE
+from glycause.analyses.illness.signs import PUMP
+from glycause.analyses.illness.state import LAYOUTS, STATE, from_bytes
 from glycause.monitor import Store, run, scoring
 from glycause.monitor.credentials import as_header
 from glycause.monitor.installation import install
@@ -105,3 +106,16 @@ def test_a_persons_detector_goes_on_from_all_that_it_had_learnt(released):
     assert after["hour"] == before["hour"] + 1
     assert after["days_learnt"][0] >= before["days_learnt"][0] > 10
     assert after["profile"] == pytest.approx(before["profile"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("rate_ends", "deviation", "days"), [(0, 0.15, 0), (1e7, 1.2, 0), (1e7, 0.15, 21)]
+)
+def test_a_pumps_usual_day_is_learnt_anew_only_if_it_may_have_lacked_the_rates(
+    rate_ends, deviation, days
+):
+    old = np.zeros(1, LAYOUTS[1])
+    old["version"], old["rate_ends"] = 1, rate_ends
+    old["days_learnt"], old["variance"] = 21, deviation**2
+    [learnt] = from_bytes(["ann"], [old.tobytes()])["days_learnt"].tolist()
+    assert (learnt.pop(PUMP), set(learnt)) == (days, {21})

@@ -42,7 +42,7 @@ class Circle(NamedTuple):
     label: str
 
 
-class Label(NamedTuple):
+class Landmark(NamedTuple):
     name: str
     latitude: float
     longitude: float
@@ -52,12 +52,14 @@ class Backdrop(NamedTuple):
     cells: Mapping[str, Ring] = {}
     """The borders of those places that have any."""
     outline: Sequence[Ring] = ()
-    labels: Sequence[Label] = ()
+    labels: Sequence[Landmark] = ()
     """In order of importance. Those for which there is no room are left out."""
 
 
-def region_map(places: pl.DataFrame, circles: Sequence[Circle], backdrop: Backdrop) -> Chart:
-    """`places` has `place, latitude, longitude, status`, and `cases` if they may be shown."""
+def region_map(
+    places: pl.DataFrame, circles: Sequence[Circle], backdrop: Backdrop, sized_by: str = ""
+) -> Chart:
+    """`places` has `place, latitude, longitude, status`, and `cases` if `sized_by` names them."""
     points = [
         *places["longitude", "latitude"].rows(),
         *((c.longitude, c.latitude) for c in circles),
@@ -77,14 +79,14 @@ def region_map(places: pl.DataFrame, circles: Sequence[Circle], backdrop: Backdr
     rings = [
         at + unit * max(c.radius_km, span / 40) for at, c in zip(centres, circles, strict=True)
     ]
-    sheet = _Sheet.around(np.vstack([spots, *rings, *borders]))
+    viewport = _Viewport.around(np.vstack([spots, *rings, *borders]))
     numbers = [
-        (*ring[0] + [0, LINE / 2 * sheet.pixel], circle.label)
+        (*ring[0] + [0, LINE / 2 * viewport.pixel], circle.label)
         for ring, circle in zip(rings, circles, strict=True)
     ]
-    lines, legends = sheet.scale_and_north()
+    lines, legends = viewport.scale_and_north()
     wanted = [(*in_km([(east, north)])[0], name) for name, north, east in backdrop.labels]
-    names = list(islice(sheet.with_room(wanted, numbers + legends), MOST_NAMES))
+    names = list(islice(viewport.with_room(wanted, numbers + legends), MOST_NAMES))
 
     shown = [status for status in _COLOURS if status in places["status"]]
     scale = alt.Scale(domain=shown, range=[_COLOURS[status] for status in shown])
@@ -92,10 +94,10 @@ def region_map(places: pl.DataFrame, circles: Sequence[Circle], backdrop: Backdr
     tiled = places.filter(pl.col("place").is_in(list(backdrop.cells)))
     tiles = [in_km(backdrop.cells[place]) for place in tiled["place"]]
     layers = [
-        _shapes([sheet.edge], fill=None, stroke=palette.RULE),
+        _shapes([viewport.edge], fill=None, stroke=palette.RULE),
         _shapes(borders, fill=palette.BAND, stroke=palette.MUTED, strokeWidth=0.6),
         _shapes(tiles, tiled["status"], opacity=0.35, stroke="white").encode(colour),
-        _dots(places.with_columns(x=spots[:, 0], y=spots[:, 1])).encode(colour),
+        _dots(places.with_columns(x=spots[:, 0], y=spots[:, 1]), sized_by).encode(colour),
         _shapes([*rings, *lines], fill=None, stroke=palette.INK),
         _points(_table([at for at, _ in names])).mark_square(size=14, color=palette.INK, opacity=1),
         *_texts([*(text for _, text in names), *legends], color=palette.INK),
@@ -109,7 +111,7 @@ _Text = tuple[Any, ...]
 """Kilometres east and north, and the words."""
 
 
-class _Sheet(NamedTuple):
+class _Viewport(NamedTuple):
     """The part of the plane that is drawn."""
 
     middle: Floats
@@ -117,7 +119,7 @@ class _Sheet(NamedTuple):
     """In kilometres."""
 
     @classmethod
-    def around(cls, points: Floats) -> "_Sheet":
+    def around(cls, points: Floats) -> "_Viewport":
         low, high = points.min(axis=0), points.max(axis=0)
         room = np.subtract((WIDTH, HEIGHT), 3 * LINE)
         return cls((low + high) / 2, (np.maximum(high - low, SMALLEST_SPAN_KM) / room).max())
@@ -165,17 +167,19 @@ class _Sheet(NamedTuple):
         )
 
 
-def _dots(places: pl.DataFrame) -> Any:
+def _dots(places: pl.DataFrame, sized_by: str) -> Any:
     dots = _points(places).mark_circle(opacity=0.85, size=30)
-    if "cases" not in places.columns:
+    if not sized_by:
         return dots
     largest = min(400, 40_000 / len(places) + 20)
     # Where nothing is known, the smallest dot would say that there was no case.
     unknown = (pl.col("status") == NO_DATA) & (pl.col("cases") == 0)
     most = max(1, places.select(pl.max("cases")).item())
     sizes = alt.Scale(domain=[0, most], range=[largest / 40, largest])
-    legend = alt.Legend(orient="bottom", tickMinStep=1, format="d", symbolFillColor=palette.INNER)
-    size = alt.Size("cases:Q", title="Cases in the last 7 days", scale=sizes, legend=legend)
+    legend = alt.Legend(
+        orient="bottom", tickMinStep=1, format="d", symbolFillColor=palette.INNER, titleLimit=WIDTH
+    )
+    size = alt.Size("cases:Q", title=sized_by, scale=sizes, legend=legend)
     known = dots.properties(data=data(places.filter(~unknown)))
     crosses = _points(places.filter(unknown)).mark_point(shape="M-1,-1L1,1M-1,1L1,-1", size=40)
     return alt.layer(known.encode(size, tooltip=["place:N", "cases:Q"]), crosses)

@@ -8,13 +8,13 @@ import altair as alt
 import polars as pl
 
 from glycause.analyses.outbreaks import Outbreaks
-from glycause.analyses.outbreaks.counts import with_signs
+from glycause.analyses.outbreaks.counts import has_grades, with_signs
 from glycause.analyses.outbreaks.pooling import ENOUGH
 from glycause.charts import maps, palette
-from glycause.charts.maps import Backdrop, Circle, Label, region_map
+from glycause.charts.maps import Backdrop, Circle, Landmark, region_map
 from glycause.charts.style import WIDTH, Chart, data
 
-Cluster = Mapping[str, Any]
+ClusterRow = Mapping[str, Any]
 """A row of `Outbreaks.table`."""
 
 CURVE_DAYS = 28
@@ -26,12 +26,13 @@ def draw(result: Outbreaks) -> Chart:
     shown = [(str(rank), row) for rank, row in ranked if row["alert"] or rank == 1]
     first = shown[0][1] if shown else None
     title = f"{counted(first['graded'])} in cluster 1" if first else "New cases in the whole region"
-    places = recent_cases(result.counts, result.places)
+    graded = has_grades(result.counts)
+    places = map_places(result.counts, result.places, graded=graded)
     centres = [row["places"][0] for _, row in shown]
     named = places.sort(pl.col("place").is_in(centres), "cases", descending=True)
-    labels = [Label(*row) for row in named["place", "latitude", "longitude"].rows()]
+    labels = [Landmark(*row) for row in named["place", "latitude", "longitude"].rows()]
     both = alt.vconcat(
-        cluster_map(places, shown, Backdrop(labels=labels)),
+        cluster_map(places, shown, Backdrop(labels=labels), graded=graded),
         epidemic_curve(daily_cases(result.counts, first), title),
     )
     chart: Chart = both.resolve_scale(color="independent", size="independent")
@@ -43,18 +44,23 @@ def counted(graded: bool) -> str:
     return "People with signs of illness" if graded else "New cases"
 
 
-def recent_cases(
-    counts: pl.DataFrame, places: pl.DataFrame, day: date | None = None
+def map_places(
+    counts: pl.DataFrame, places: pl.DataFrame, day: date | None = None, *, graded: bool
 ) -> pl.DataFrame:
     """`places` with the `cases` of the week up to `day`, and a `status` for that day's data.
 
-    Those monitored are compared with a column `people`, or else with that week's most.
+    If `graded`, the cases are that day's people with signs. Those monitored are compared with a
+    column `people`, or else with that week's most.
     """
     last = pl.lit(day or counts["date"].max(), pl.Date)
+    counts = with_signs(counts) if graded else counts
     week = counts.filter(pl.col("date") > last - timedelta(7))
+    is_last = pl.col("date") == last
     monitored = pl.col("monitored") if "monitored" in counts.columns else pl.col("cases") * 0
     sums = week.group_by("place").agg(
-        pl.sum("cases"), today=monitored.filter(pl.col("date") == last).sum(), most=monitored.max()
+        pl.col("cases").filter(is_last | (not graded)).sum(),
+        today=monitored.filter(is_last).sum(),
+        most=monitored.max(),
     )
     status = pl.lit(maps.OTHER)
     if "monitored" in counts.columns:
@@ -66,9 +72,13 @@ def recent_cases(
 
 
 def cluster_map(
-    places: pl.DataFrame, clusters: Sequence[tuple[str, Cluster]], backdrop: Backdrop
+    places: pl.DataFrame,
+    clusters: Sequence[tuple[str, ClusterRow]],
+    backdrop: Backdrop,
+    *,
+    graded: bool,
 ) -> Chart:
-    """Labelled clusters among the places of `recent_cases`."""
+    """Labelled clusters among the places of `map_places`."""
     inside = {
         place: maps.ALERT if cluster["alert"] else maps.CHANCE
         for _, cluster in clusters
@@ -77,10 +87,11 @@ def cluster_map(
     status = pl.col("place").replace_strict(inside, default=pl.col("status"))
     where = {place: (north, east) for place, north, east, *_ in places.iter_rows()}
     circles = [Circle(*where[c["places"][0]], c["radius_km"], label) for label, c in clusters]
-    return region_map(places.with_columns(status=status), circles, backdrop)
+    sized_by = f"{counted(graded)} that day" if graded else "Cases in the last 7 days"
+    return region_map(places.with_columns(status=status), circles, backdrop, sized_by)
 
 
-def daily_cases(counts: pl.DataFrame, cluster: Cluster | None = None) -> pl.DataFrame:
+def daily_cases(counts: pl.DataFrame, cluster: ClusterRow | None = None) -> pl.DataFrame:
     """`date, cases` in the region, or in a cluster's places.
 
     A cluster also gets `counted`, the cases of its own days, and `expected`: its places' share of

@@ -50,7 +50,10 @@ def forecast(
         float | None, Option(help="Warn from this chance of a low in 30 minutes.  [default: 0.15]")
     ] = None,
     since: Annotated[
-        str | None, Option(metavar="TIME", help="Replay from here, and score the forecasts.")
+        str | None,
+        Option(
+            "--since", "--from", "--start", metavar="TIME", help="Replay from here, and score it."
+        ),
     ] = None,
     as_of: AsOf = None,
     chart: ChartFile = None,

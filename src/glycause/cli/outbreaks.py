@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from glycause.cli.options import DateOrder, End, Seed, grouped
+from glycause.cli.options import AsOf, DateOrder, End, Seed, grouped
 from glycause.cli.output import Output
 
 commands = Typer()
@@ -23,6 +23,7 @@ def outbreaks(
     output: Output,
     max_days: Annotated[int, Option(help="The longest cluster.")] = 7,
     end: End = None,
+    as_of: AsOf = None,
     replicates: Annotated[int, Option(help="Of the Monte Carlo test.")] = 999,
     seed: Seed = 0,
     max_share: Annotated[float, Option(help="The largest share of people in a cluster.")] = 1.0,
@@ -44,6 +45,7 @@ def outbreaks(
         max_km=max_km,
         max_days=max_days,
         end=end,
+        as_of=as_of,
         replicates=replicates,
         seed=seed,
         max_share=max_share,

@@ -70,15 +70,24 @@ def run(
     replay_from: Moment | None = None,
     progress: Callable[[list[date]], Iterable[date]] = iter,
 ) -> Run | None:
-    """Bring everything up to date. None means that another run is doing so.
+    """Pull, score, scan, alert and expire, once.
 
     Parameters
     ----------
+    store
+        From `Store.open`.
     as_of
         Act as if it were this time on the region's clock, or the end of this date.
     replay_from
         Also scan every day from this one. What is found enters the history, and is sent only if
         it is still going on.
+    progress
+        Wraps the days to scan, as a progress bar does.
+
+    Returns
+    -------
+    Run or None
+        The last day's scan and the messages that were queued. None if another run is under way.
     """
     zone = ZoneInfo(store.settings.region.timezone)
     then = as_datetime(as_of, end_of_day=True).replace(tzinfo=zone) if as_of else None
@@ -95,7 +104,7 @@ def run(
         pull.pull_all(store, now)
         people = scoring.score(store, until)
         recount_days(store)
-        scan, bulletins = _watch(store, progress(_days(store, last, first)), last, now)
+        scan, bulletins = _scan_and_announce(store, progress(_days(store, last, first)), last, now)
         outbox.deliver(store, only_due=True)
         scoring.expire(store, until)
     with store.reading() as connection:
@@ -113,7 +122,7 @@ def _days(store: Store, last: date, replay_from: date | None) -> list[date]:
     return [first + timedelta(offset) for offset in range((last - first).days + 1)]
 
 
-def _watch(
+def _scan_and_announce(
     store: Store, days: Iterable[date], last: date, now: int
 ) -> tuple[Outbreaks, list[Bulletin]]:
     """Scan the days in order, and announce the latest of each alert seen in the last window.

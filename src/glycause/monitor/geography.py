@@ -11,7 +11,7 @@ import h3
 
 from glycause.analyses.outbreaks.counts import checked_places
 from glycause.errors import InputError
-from glycause.monitor.settings import Region
+from glycause.monitor.settings import RegionSettings
 from glycause.readers.counts import read_places
 
 Ring = list[tuple[float, float]]
@@ -30,7 +30,7 @@ class Place(NamedTuple):
 class Atlas:
     """Turns what is said of a home into the place that is stored."""
 
-    def __init__(self, region: Region) -> None:
+    def __init__(self, region: RegionSettings) -> None:
         self.region = region
 
     def at(self, latitude: float, longitude: float) -> Place:

@@ -6,14 +6,14 @@ from datetime import date, timedelta
 import polars as pl
 from jinja2 import ChoiceLoader, PackageLoader
 
-from glycause.charts.maps import ALERT, OTHER, Backdrop, Circle, Label, region_map
+from glycause.charts.maps import ALERT, OTHER, Backdrop, Circle, Landmark, region_map
 from glycause.charts.outbreaks import counted, epidemic_curve
 from glycause.charts.style import as_png, styled
 from glycause.errors import InputError
 from glycause.monitor.gazetteer import Bearing, Gazetteer, from_town, towns_around
 from glycause.monitor.geography import Place, cell_borders, read_outline
 from glycause.monitor.privacy import Band, Bulletin, Heading, severity
-from glycause.monitor.settings import Region, Settings
+from glycause.monitor.settings import RegionSettings, Settings
 from glycause.report import html
 
 TEMPLATES = html.TEMPLATES.overlay(
@@ -100,7 +100,9 @@ def pictures(settings: Settings, news: Bulletin) -> dict[str, bytes]:
     return {name: as_png(styled(chart), 1.5) for name, chart in charts.items()}
 
 
-def backdrop(region: Region, places: Sequence[Place], landmarks: Sequence[Label]) -> Backdrop:
+def backdrop(
+    region: RegionSettings, places: Sequence[Place], landmarks: Sequence[Landmark]
+) -> Backdrop:
     """Borders, and names: the alerts' `landmarks`, then the region's own, then towns."""
     try:
         outline = read_outline(region.outline)

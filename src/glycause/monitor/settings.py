@@ -44,7 +44,7 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
 
-class Region(_Section):
+class RegionSettings(_Section):
     name: str = Field("Our region", pattern=r"^[^\r\n]{1,60}$")
     timezone: Annotated[str, AfterValidator(_zone)]
     cell_resolution: int = Field(6, ge=2, le=7)
@@ -96,7 +96,7 @@ class Settings(_Section):
     format: Literal[1]
     home: Path
     """The folder of the file."""
-    region: Region
+    region: RegionSettings
     store: Storage
     scan: Scan
     alerts: Alerts

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from glycause.analyses.forecast.days import Days, measured, tracks_of
+from glycause.analyses.forecast.baseline import NO_BASELINE
+from glycause.analyses.forecast.days import History, measured, tracks_of
 from glycause.analyses.forecast.features import EXACT, feature_names
-from glycause.analyses.forecast.habits import NO_HABITS
 from glycause.analyses.forecast.network import KNOTS, QUANTILES, forward
 from glycause.arrays import Floats
 from glycause.errors import needs_extra
@@ -51,10 +51,10 @@ def _examples(versions: Sequence[tuple[Record, float]]) -> Examples:
     """What the model would have seen, and what followed, in weighted versions of one record."""
     inputs, outcomes, chance = [], [], []
     for person, weight in versions:
-        days = Days(tracks_of(person), -np.inf, NO_HABITS)
+        days = History(tracks_of(person), -np.inf, NO_BASELINE)
         # A version that is seldom drawn needs fewer examples.
-        moments, changes = days.examples(np.full(len(days.starts), _MINUTES_APART / weight))
-        inputs.append(np.ascontiguousarray(days.inputs(moments, np.float32)))
+        origins, changes = days.examples(np.full(len(days.starts), _MINUTES_APART / weight))
+        inputs.append(np.ascontiguousarray(days.inputs(origins, np.float32)))
         outcomes.append(changes.astype(np.float32))
         # Long records count for more than short ones, but not in proportion.
         chance.append(

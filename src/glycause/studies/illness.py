@@ -50,7 +50,7 @@ def add_rise(
     return replace(record, table=record.table.with_columns(pl.col("value") + added))
 
 
-class Trial(NamedTuple):
+class Onset(NamedTuple):
     """A moment at which one person could have fallen ill."""
 
     person: Record
@@ -62,7 +62,7 @@ class Trial(NamedTuple):
     """Likewise for a heart rate that was not stuck at one value."""
 
 
-def trials(record: Record, every: timedelta = timedelta(hours=53)) -> list[Trial]:
+def trials(record: Record, every: timedelta = timedelta(hours=53)) -> list[Onset]:
     """Onsets at all hours, after two weeks of history, where the sensor was then mostly worn."""
     found = []
     for person in record.each():
@@ -76,7 +76,7 @@ def trials(record: Record, every: timedelta = timedelta(hours=53)) -> list[Trial
                 logs = all(_is_kept(person.track(s), onset) for s in ("bolus", "carbs"))
                 at = datetime(1970, 1, 1) + timedelta(minutes=float(onset))
                 watch = _is_kept(pulse, onset)
-                found.append(Trial(person.between(end=at + WITHIN), at, logs, watch))
+                found.append(Onset(person.between(end=at + WITHIN), at, logs, watch))
     return found
 
 
@@ -85,7 +85,7 @@ def _is_kept(log: Track, onset: float) -> bool:
     return bool(before >= 7 and is_logged(log, onset + DAY * np.arange(0.5, 4)).sum() >= 3)
 
 
-def delays(detector: Detector, moments: Sequence[Trial], change: Change) -> Floats:
+def delays(detector: Detector, moments: Sequence[Onset], change: Change) -> Floats:
     """Hours from each onset to the next new alarm, once `change` is laid over the record.
 
     It is infinite if there is none within `WITHIN`, even where an earlier alarm was still on.
@@ -98,7 +98,7 @@ def delays(detector: Detector, moments: Sequence[Trial], change: Change) -> Floa
     return hours
 
 
-class Burden(NamedTuple):
+class AlarmRate(NamedTuple):
     """The alarms in records taken as healthy, over the time that could be judged."""
 
     years: float
@@ -106,26 +106,26 @@ class Burden(NamedTuple):
     percent_of_time: float
 
 
-def burden(alarms: Alarms) -> Burden:
+def alarm_rate(alarms: Alarms) -> AlarmRate:
     lasts = (pl.col("time").shift(-1).over("person") - pl.col("time")).dt.total_seconds() / 3600
     looks = alarms.control.with_columns(hours=lasts.clip(0, 1))
     judged = looks.filter(pl.col("score").is_not_null())["hours"].sum()
     years = float(judged) / (365.25 * 24)
     in_alarm = float(looks.filter("in_alarm")["hours"].sum()) / float(judged)
-    return Burden(years, alarms.table.height / years, 100 * in_alarm)
+    return AlarmRate(years, alarms.table.height / years, 100 * in_alarm)
 
 
 def roc(
     detector: Callable[[float], Detector],
     settings: Sequence[float],
     record: Record,
-    moments: Sequence[Trial],
+    moments: Sequence[Onset],
     change: Change = infect,
 ) -> pl.DataFrame:
     """A ROC curve, with a row for each setting of a detector.
 
     `found` is the percent of `moments` with a new alarm within `WITHIN` once `change` is laid over
-    them, and `chance` the same without it. The other columns are those of `Burden`.
+    them, and `chance` the same without it. The other columns are those of `AlarmRate`.
     """
     rows = []
     for setting in settings:
@@ -138,7 +138,7 @@ def roc(
         ]
         found = np.isfinite(delays(detector(setting), moments, change))
         shares = {"found": 100 * found.mean(), "chance": 100 * np.mean(by_chance)}
-        rows.append({"setting": float(setting), **shares, **burden(healthy)._asdict()})
+        rows.append({"setting": float(setting), **shares, **alarm_rate(healthy)._asdict()})
     return pl.DataFrame(rows)
 
 

@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from glycause import InputError, Record, detect_illness
 from glycause.analyses.illness import advance
 from glycause.simulate import Event, simulate_cohort, simulate_person
-from glycause.studies.illness import add_rise, burden, infect
+from glycause.studies.illness import add_rise, alarm_rate, infect
 from tests.records import record_of, rows, sensor_trace
 
 FIRST = datetime(2026, 1, 5)
@@ -39,7 +39,7 @@ def with_event(kind, days, **options):
 
 def test_healthy_people_seldom_alarm():
     # Virtual people do forget doses, which adds to the rate that was asked for.
-    cost = burden(detect_illness(simulate_cohort(30, 120, interval=15, watch=False)))
+    cost = alarm_rate(detect_illness(simulate_cohort(30, 120, interval=15, watch=False)))
     assert cost.alarms_a_year < 8
     assert cost.percent_of_time < 5
 
@@ -257,3 +257,37 @@ def test_too_little_data_gets_a_named_no_answer(record, reason, method):
     result = detect_illness(record, method=method)
     assert result.table.is_empty()
     assert reason in result.unanswered["reason"].item()
+
+
+def pump_user(*logs):
+    return record_of(rows("glucose", [120] * 40 * 96, step=15), *logs)
+
+
+def usual_range(record, sign):
+    signs = detect_illness(record).signs.filter(sign=sign)
+    return signs["lower"].min(), signs["usual"].min(), signs["usual"].max(), signs["upper"].max()
+
+
+def test_automatic_boluses_on_days_without_basal_rates_are_not_all_that_a_pump_gave():
+    automatic = rows("auto_bolus", [1] * 80, step=720, at=30)
+    rates = rows("basal_rate", [2] * 25 * 24, step=60, at=15 * 1440)
+    record = pump_user(automatic, rates)
+    assert detect_illness(record).table.is_empty()
+    assert usual_range(record, "pump_insulin") == pytest.approx((39, 50, 50, 64), rel=0.05)
+
+
+@pytest.mark.parametrize(("signal", "sign"), [("bolus", "boluses"), ("carbs", "carbs")])
+def test_the_day_on_which_a_log_begins_or_resumes_is_not_a_whole_one(signal, sign):
+    log = [rows(signal, [10] * 4 * 12, step=360, at=day * 1440) for day in (3, 28)]
+    signs = detect_illness(pump_user(*log)).signs.filter(sign=sign)
+    assert signs["usual"][0] == pytest.approx(40)
+    resumed = signs.filter(pl.col("time") > signs["time"][0] + timedelta(15))
+    assert resumed["value"].min() == pytest.approx(40)
+
+
+@pytest.mark.parametrize("factor", [0.2, 5])
+def test_a_log_that_changes_for_good_has_a_new_usual_value_and_no_wider_range(factor):
+    amounts = [10] * 4 * 15 + [10 * factor] * 4 * 25
+    signs = detect_illness(pump_user(rows("carbs", amounts, step=360))).signs.filter(sign="carbs")
+    assert signs["usual"][-1] == pytest.approx(40 * factor)
+    assert (signs["upper"] / signs["usual"]).max() < 5

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from glycause.analyses.forecast.baseline import Baselines
 from glycause.analyses.forecast.features import (
     LONGEST_STEP,
     LOOKBACK,
@@ -14,7 +15,6 @@ from glycause.analyses.forecast.features import (
     feature_names,
     features,
 )
-from glycause.analyses.forecast.habits import Habits
 from glycause.analyses.forecast.network import GROWTH, KNOTS
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record import Record, Track
@@ -58,25 +58,25 @@ def glucose_at(glucose: Track, instants: Floats) -> Floats:
     return np.where(known, np.interp(instants, glucose.instant, glucose.value), np.nan)
 
 
-class Moments(NamedTuple):
+class Origins(NamedTuple):
     """Readings to forecast from, in order."""
 
     row: Integers
     day: Integers
-    """The day whose habits describe each."""
+    """The day whose baselines describe each."""
 
-    def at(self, chosen: slice | Booleans) -> "Moments":
-        return Moments(self.row[chosen], self.day[chosen])
+    def at(self, chosen: slice | Booleans) -> "Origins":
+        return Origins(self.row[chosen], self.day[chosen])
 
 
 @dataclass(frozen=True)
-class Days:
+class History:
     """The days with readings, by the instant's midnights, from the one that starts at `first`."""
 
     tracks: Tracks
     first: float
-    habits_before: Floats
-    """`Habits.sums` at `first`."""
+    baselines_before: Floats
+    """`Baselines.sums` at `first`."""
 
     @property
     def glucose(self) -> Track:
@@ -88,15 +88,15 @@ class Days:
         return np.asarray(days[np.diff(days, prepend=-np.inf) > 0] * DAY)
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits.of(self.tracks, self.starts, self.habits_before)
+    def baselines(self) -> Baselines:
+        return Baselines.of(self.tracks, self.starts, self.baselines_before)
 
-    def since(self, instant: float) -> Moments:
+    def since(self, instant: float) -> Origins:
         """Every reading from an instant on, in its own day."""
         rows = np.arange(self.glucose.instant.searchsorted(instant), len(self.glucose))
-        return Moments(rows, self.starts.searchsorted(self.glucose.instant[rows], "right") - 1)
+        return Origins(rows, self.starts.searchsorted(self.glucose.instant[rows], "right") - 1)
 
-    def examples(self, minutes_apart: Floats) -> tuple[Moments, Floats]:
+    def examples(self, minutes_apart: Floats) -> tuple[Origins, Floats]:
         """Readings to learn from, and (readings, knots) the changes that followed, as `scale`s.
 
         Each belongs to the day in which its last outcome is known. `minutes_apart` is for each day.
@@ -106,32 +106,32 @@ class Days:
         day = np.arange(len(self.starts)).repeat(stops - firsts)
         rows = np.arange(len(day)) + (stops - (stops - firsts).cumsum())[day]
         slot, previous = (np.floor(instants[rows - n] / minutes_apart[day]) for n in (0, 1))
-        spaced = Moments(rows, day).at(slot > previous)
+        spaced = Origins(rows, day).at(slot > previous)
         later = glucose_at(self.glucose, instants[spaced.row] + KNOTS[:, None]).T
         changes = (later - self.glucose.value[spaced.row, None]) / self.scale(spaced)
         usable = self.has_trend(spaced) & np.isfinite(changes).all(axis=1)
         return spaced.at(usable), changes[usable]
 
-    def has_trend(self, moments: Moments) -> Booleans:
+    def has_trend(self, origins: Origins) -> Booleans:
         instants = self.glucose.instant
-        now = instants[moments.row]
+        now = instants[origins.row]
         newest, oldest = now - TREND[0], now - TREND[1]
         return np.asarray(instants.searchsorted(newest, "right") > instants.searchsorted(oldest))
 
-    def scale(self, moments: Moments) -> Floats:
+    def scale(self, origins: Origins) -> Floats:
         """(readings, knots): the mg/dL that one unit of the network's output stands for."""
-        return np.asarray(self.habits.usual(moments.day).swing[:, None] * GROWTH)
+        return np.asarray(self.baselines.usual(origins.day).swing[:, None] * GROWTH)
 
-    def inputs(self, moments: Moments, precision: DTypeLike = np.float64) -> Floats:
+    def inputs(self, origins: Origins, precision: DTypeLike = np.float64) -> Floats:
         """(readings, features)."""
-        inputs = np.empty((len(feature_names()), len(moments.row)), precision)
-        for first in range(0, len(moments.row), _AT_ONCE):
+        inputs = np.empty((len(feature_names()), len(origins.row)), precision)
+        for first in range(0, len(origins.row), _AT_ONCE):
             part = slice(first, first + _AT_ONCE)
-            rows, day = moments.at(part)
+            rows, day = origins.at(part)
             start, end = self.glucose.instant[rows[[0, -1]]]
             tracks = needed_from(self.tracks, start, end + 1)
             skipped = self.glucose.instant.searchsorted(tracks["glucose"].instant[0])
-            habits = Habits(self.habits.sums[day[0] : day[-1] + 1])
-            groups = features(tracks, rows - skipped, habits, day - day[0])
+            baselines = Baselines(self.baselines.sums[day[0] : day[-1] + 1])
+            groups = features(tracks, rows - skipped, baselines, day - day[0])
             np.concatenate([np.atleast_2d(g) for g in groups.values()], out=inputs[:, part])
         return inputs.clip(-8, 8, out=inputs).T

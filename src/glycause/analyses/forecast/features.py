@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from glycause.analyses.consensus import LOW
-from glycause.analyses.forecast.habits import NEAR_LOW, NO_HABITS, Habits, Usual, hours_of
+from glycause.analyses.forecast.baseline import NEAR_LOW, NO_BASELINE, Baselines, Usual, hours_of
 from glycause.arrays import Floats, Integers
 from glycause.record import Track
 from glycause.record.track import DAY, EMPTY, OUTAGE
@@ -49,14 +49,16 @@ _ages = (_DOSE_AGES[:-1] + _DOSE_AGES[1:])[:, None] / 2 + _AHEAD
 _INSULIN_TO_COME, _CARBS_TO_COME = (np.diff(f(_ages)).T for f in (insulin_acted, carbs_absorbed))
 
 
-def features(tracks: Tracks, rows: Integers, habits: Habits, day: Integers) -> dict[str, Floats]:
+def features(
+    tracks: Tracks, rows: Integers, baselines: Baselines, day: Integers
+) -> dict[str, Floats]:
     """Named groups of features, each of order one, for some `rows` of glucose and their days."""
-    glucose, usual = tracks["glucose"], habits.usual(day)
+    glucose, usual = tracks["glucose"], baselines.usual(day)
     now, minute_of_day = glucose.instant[rows], glucose.minute_of_day[rows]
     return {
         **_trace(glucose, rows, usual),
         **_logs(tracks, now, usual),
-        **_routine(habits.usual_day(day, minute_of_day, _AROUND), minute_of_day, usual),
+        **_routine(baselines.usual_day(day, minute_of_day, _AROUND), minute_of_day, usual),
         **_activity(tracks, now),
     }
 
@@ -66,7 +68,7 @@ def feature_names() -> tuple[str, ...]:
     """In order. They are stored with the weights."""
     tracks, first = dict.fromkeys(LOOKBACK, EMPTY), np.zeros(1, np.int64)
     groups = features(
-        tracks | {"glucose": Track(*np.ones((4, 1)))}, first, Habits(NO_HABITS[None]), first
+        tracks | {"glucose": Track(*np.ones((4, 1)))}, first, Baselines(NO_BASELINE[None]), first
     )
     return tuple(f"{name} {n + 1}" for name, group in groups.items() for n in range(group.size))
 

@@ -17,7 +17,7 @@ from glycause.analyses.forecast.predict import answer
 from glycause.analyses.forecast.result import (
     WARNING_CHANCE,
     Forecast,
-    Question,
+    Request,
     assemble,
     joined,
 )
@@ -29,7 +29,7 @@ STATE_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class ForecastStep:
     states: dict[str, bytes]
     """Everybody who had a state or is in the record."""
     forecast: Forecast
@@ -43,7 +43,7 @@ def advance(
     horizons: Sequence[int] = (30, 60),
     level: float = 0.9,
     warn_at: float = WARNING_CHANCE,
-) -> Step:
+) -> ForecastStep:
     """Take in new rows. However time is cut into steps, the forecasts are those of a replay.
 
     Parameters
@@ -58,10 +58,10 @@ def advance(
 
     Returns
     -------
-    Step
+    ForecastStep
         The states for the next step, and a forecast in mg/dL from each new reading.
     """
-    question, weights = Question(horizons, level, warn_at), population()
+    request, weights = Request(horizons, level, warn_at), population()
     moved, parts = dict(states), []
     for person in map(measured, record.each()):
         name, tracks = person.person, tracks_of(person)
@@ -71,12 +71,12 @@ def advance(
             tracks = {signal: _extended(kept[signal], tracks[signal]) for signal in tracks}
             first = _just_after(kept["glucose"])
         with one_thread():
-            answers, adaptation = answer(tracks, adaptation, weights, first, question)
-        if not answers.values.size:
-            answers = answers._replace(why_not="There are no new sensor readings.")
-        parts.append(assemble(name, person.unit, tracks["glucose"], first, question, answers))
+            estimates, adaptation = answer(tracks, adaptation, weights, first, request)
+        if not estimates.values.size:
+            estimates = estimates._replace(why_not="There are no new sensor readings.")
+        parts.append(assemble(name, person.unit, tracks["glucose"], first, request, estimates))
         moved[name] = _to_bytes(adaptation, needed_from(tracks, adaptation.start))
-    return Step(moved, replace(joined(parts, question), unit=record.unit))
+    return ForecastStep(moved, replace(joined(parts, request), unit=record.unit))
 
 
 def _just_after(track: Track) -> float:
@@ -111,7 +111,7 @@ def _from_bytes(person: str, state: bytes) -> tuple[Adaptation, Tracks]:
                 products=saved["products"] + np.triu(saved["products"], 1).T,
                 cross_products=saved["cross_products"],
                 stretch=saved["stretch"],
-                habits=saved["habits"],
+                baselines=saved["baselines"],
                 days=int(saved["days"]),
                 start=float(saved["start"]),
             )

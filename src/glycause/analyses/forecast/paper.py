@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from glycause.analyses.forecast.days import during
-from glycause.analyses.forecast.result import Answers, Forecast, Question, no_answers, run
+from glycause.analyses.forecast.result import Estimates, Forecast, Request, no_estimates, run
 from glycause.arrays import Floats, Integers
 from glycause.engines import arma
 from glycause.engines.arma.model import delayed
@@ -47,13 +47,18 @@ def forecast_by_paper(
     order
         `paper`, or chosen by `pacf` (the partial autocorrelation), `aic` or `bic`.
     memory
-        How many of the latest errors give the interval. `p_low` and `warning` are null.
+        How many of the latest errors give the interval.
+
+    Returns
+    -------
+    Forecast
+        A row for each reading and horizon, in mg/dL. `p_low` and `warning` are null.
     """
     method = Autoregression(model.lower(), order.lower(), memory)
-    return run(method, record, Question(horizons, level), since, as_of)
+    return run(method, record, Request(horizons, level), since, as_of)
 
 
-class Steps(NamedTuple):
+class Slots(NamedTuple):
     """Readings laid out a sensor's step apart, by their past alone."""
 
     minutes: int
@@ -64,7 +69,7 @@ class Steps(NamedTuple):
     instants: Floats
 
     @classmethod
-    def of(cls, readings: Track, minutes: int) -> "Steps":
+    def of(cls, readings: Track, minutes: int) -> "Slots":
         slots = np.zeros(len(readings), np.int64)
         latest, slot = readings.instant[0], 0
         for index, instant in enumerate(readings.instant.tolist()):
@@ -90,31 +95,31 @@ class Autoregression:
         if self.memory < 10:
             raise InputError(f"the memory is {self.memory}, but must be at least 10 errors.")
 
-    def __call__(self, person: Record, first: float, question: Question) -> Answers:
+    def __call__(self, person: Record, first: float, request: Request) -> Estimates:
         readings = person.track("glucose")
         earlier = during(readings, -np.inf, first)
         wanted = len(readings) - len(earlier)
         if len(earlier) < FEWEST_READINGS:
             why = f"The history is too short: {len(earlier)} readings, of {FEWEST_READINGS} needed."
-            return no_answers(wanted, question, why)
-        steps = Steps.of(readings, earlier.step)
-        ahead = question.minutes / steps.minutes
+            return no_estimates(wanted, request, why)
+        steps = Slots.of(readings, earlier.step)
+        ahead = request.minutes / steps.minutes
         try:
             paths = self._paths(person, steps, steps.slots[len(earlier) - 1] + 1, ahead.max())
         except InputError as error:
-            return no_answers(wanted, question, f"The model cannot be fitted: {error}")
+            return no_estimates(wanted, request, f"The model cannot be fitted: {error}")
         whole = np.arange(paths.shape[1])
         blend = np.array([np.interp(ahead, whole, one) for one in np.eye(len(whole))])
         bands = np.full((3, *paths.shape), steps.glucose[:, None])
         for step in (np.flatnonzero(blend[1:].any(axis=1)) + 1).tolist():
             errors = steps.glucose - delayed(paths[:, step], step)
-            bands[:, :, step] = paths[:, step] + self._margins(errors, question.level)
-        values = no_answers(len(readings), question, "").values
+            bands[:, :, step] = paths[:, step] + self._margins(errors, request.level)
+        values = no_estimates(len(readings), request, "").values
         values[:4, steps.used] = (bands[[0, 1, 2, 0]] @ blend)[:, steps.slots[steps.used]]
         why = "The model needs an unbroken run of evenly spaced readings, and some recent errors."
-        return Answers(values[:, len(earlier) :], why)
+        return Estimates(values[:, len(earlier) :], why)
 
-    def _paths(self, person: Record, steps: Steps, known: int, ahead: float) -> Floats:
+    def _paths(self, person: Record, steps: Slots, known: int, ahead: float) -> Floats:
         """(slots, 1 + steps): each reading, and the glucose expected to follow it."""
         glucose, count = steps.glucose, int(np.ceil(ahead))
         series = glucose / delayed(glucose, 1) if self.model == "ratio" else glucose
@@ -149,7 +154,7 @@ class Autoregression:
         return np.array(margins)
 
 
-def _inputs(person: Record, steps: Steps) -> Floats:
+def _inputs(person: Record, steps: Slots) -> Floats:
     """(slots, 3): the insulin, carbs and steps that became known since the slot before."""
 
     def totals(signal: str, when_over: bool = False) -> Floats:

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from glycause.analyses.forecast.days import Days
-from glycause.analyses.forecast.habits import NO_HABITS
+from glycause.analyses.forecast.baseline import NO_BASELINE
+from glycause.analyses.forecast.days import History
 from glycause.analyses.forecast.network import KNOTS, MEDIAN, QUANTILES, forward
 from glycause.arrays import Booleans, Floats
 from glycause.weights import Weights
@@ -34,7 +34,7 @@ _FIRST_STRETCH = np.log(1.1)
 """A new person's errors are larger than those that the network was fitted to."""
 
 
-class Outlook(NamedTuple):
+class Prediction(NamedTuple):
     """Changes from some readings, in the network's units."""
 
     terms: Floats
@@ -55,7 +55,7 @@ class Adaptation:
     """The normal equations of a ridge regression of the network's errors."""
     stretch: Floats
     """(knots, quantiles): the logarithm of a factor on each quantile's distance from the median."""
-    habits: Floats
+    baselines: Floats
     days: int = 0
     start: float = -np.inf
 
@@ -64,7 +64,7 @@ class Adaptation:
         terms = 1 + len(weights["direct"]) + len(weights["mean"])
         stretch = np.full((len(KNOTS), len(QUANTILES)), _FIRST_STRETCH)
         products, cross_products = (np.zeros((terms, n), np.float32) for n in (terms, len(KNOTS)))
-        return cls(products, cross_products, stretch, NO_HABITS)
+        return cls(products, cross_products, stretch, NO_BASELINE)
 
     @cached_property
     def correction(self) -> NDArray[np.float32]:
@@ -72,14 +72,14 @@ class Adaptation:
         ridge = _RIDGE_HOURS * np.eye(len(self.products), dtype=np.float32)
         return np.asarray(np.linalg.solve(self.products + ridge, self.cross_products), np.float32)
 
-    def outlook(self, weights: Weights, inputs: Floats) -> Outlook:
+    def prediction(self, weights: Weights, inputs: Floats) -> Prediction:
         hidden, population, distances = forward(weights, inputs)
         terms = np.vstack([np.ones(len(hidden), inputs.dtype), inputs.T, hidden.T]).T
         mean = population + terms @ self.correction
         median = distances[..., MEDIAN]
         quantiles = distances - _for_each_quantile(median)
         quantiles *= np.exp(self.stretch).astype(inputs.dtype)
-        return Outlook(terms, population, mean, quantiles + _for_each_quantile(mean + median))
+        return Prediction(terms, population, mean, quantiles + _for_each_quantile(mean + median))
 
 
 def _for_each_quantile(at_knots: Floats) -> Floats:
@@ -87,31 +87,31 @@ def _for_each_quantile(at_knots: Floats) -> Floats:
     return at_knots[..., None].repeat(len(QUANTILES), axis=-1)
 
 
-def updates(days: Days, before: Adaptation, weights: Weights) -> Iterator[Adaptation]:
+def updates(days: History, before: Adaptation, weights: Weights) -> Iterator[Adaptation]:
     """Each later adaptation that `days` bring, which start where `before` does."""
     age = before.days + np.arange(len(days.starts))
     due = 1 + np.flatnonzero(np.isin(age[1:], _FIRST_UPDATES) | (age[1:] % _WEEK == 0))
     if not len(due):
         return
     apart = np.where(age < _DENSE_DAYS, _DENSE, _SPARSE)
-    moments, changes = days.examples(apart)
-    moments = moments.at(slice(moments.day.searchsorted(due[-1])))
+    origins, changes = days.examples(apart)
+    origins = origins.at(slice(origins.day.searchsorted(due[-1])))
     # Single precision halves the time. Forecasts themselves need double, or else their last digit
     # would depend on which others are computed with them.
-    inputs = days.inputs(moments, np.float32)
+    inputs = days.inputs(origins, np.float32)
     for first, stop in pairwise([0, *due.tolist()]):
-        part = slice(*moments.day.searchsorted([first, stop]))
-        outlook = before.outlook(weights, inputs[part])
-        terms, errors = outlook.terms, (changes[part] - outlook.population).clip(-4, 4)
+        part = slice(*origins.day.searchsorted([first, stop]))
+        prediction = before.prediction(weights, inputs[part])
+        terms, errors = prediction.terms, (changes[part] - prediction.population).clip(-4, 4)
         kept, hours = _KEPT_PER_DAY ** (stop - first), float(apart[first]) / 60
         crossed = terms.T @ errors.astype(np.float32)
         before = Adaptation(
             products=kept * before.products + hours * (terms.T @ terms),
             cross_products=kept * before.cross_products + hours * crossed,
             stretch=_recalibrated(
-                before, _for_each_quantile(changes[part]) > outlook.quantiles, hours
+                before, _for_each_quantile(changes[part]) > prediction.quantiles, hours
             ),
-            habits=days.habits.sums[stop],
+            baselines=days.baselines.sums[stop],
             days=int(age[stop]),
             start=float(days.starts[stop]),
         )

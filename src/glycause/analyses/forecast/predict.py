@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from glycause.analyses.consensus import LOW
-from glycause.analyses.forecast.days import TREND, Days, Moments, tracks_of
+from glycause.analyses.forecast.days import TREND, History, Origins, tracks_of
 from glycause.analyses.forecast.distribution import Distribution
 from glycause.analyses.forecast.features import Tracks, feature_names
 from glycause.analyses.forecast.network import population
@@ -15,10 +15,10 @@ from glycause.analyses.forecast.personal import Adaptation, updates
 from glycause.analyses.forecast.result import (
     WARNING_CHANCE,
     WARNING_MINUTES,
-    Answers,
+    Estimates,
     Forecast,
-    Question,
-    no_answers,
+    Request,
+    no_estimates,
     run,
 )
 from glycause.arrays import Floats
@@ -84,45 +84,48 @@ def forecast_glucose(
     if weights and len(weights["direct"]) != len(feature_names()):
         raise InputError("the weights are for other features than this version has. Train again.")
     adapted = partial(_from_the_start, weights or population())
-    return run(adapted, record, Question(horizons, level, warn_at), since, as_of)
+    return run(adapted, record, Request(horizons, level, warn_at), since, as_of)
 
 
-def _from_the_start(weights: Weights, person: Record, first: float, question: Question) -> Answers:
-    return answer(tracks_of(person), Adaptation.initial(weights), weights, first, question)[0]
+def _from_the_start(weights: Weights, person: Record, first: float, request: Request) -> Estimates:
+    return answer(tracks_of(person), Adaptation.initial(weights), weights, first, request)[0]
 
 
 def answer(
-    tracks: Tracks, before: Adaptation, weights: Weights, first: float, question: Question
-) -> tuple[Answers, Adaptation]:
+    tracks: Tracks, before: Adaptation, weights: Weights, first: float, request: Request
+) -> tuple[Estimates, Adaptation]:
     """Forecasts from each reading from the instant `first` on, and the latest adaptation."""
-    days = Days(tracks, before.start, before.habits)
+    days = History(tracks, before.start, before.baselines)
     wanted = days.since(first)
-    instants, parts = days.glucose.instant[wanted.row], [no_answers(0, question, "").values]
+    instants, parts = days.glucose.instant[wanted.row], [no_estimates(0, request, "").values]
     for update in chain(updates(days, before, weights), [None]):
         period = (before.start, update.start if update else np.inf)
-        moments = wanted.at(slice(*instants.searchsorted(period)))
-        if len(moments.row):
-            parts.append(_read_off(days, moments, before, weights, question))
+        origins = wanted.at(slice(*instants.searchsorted(period)))
+        if len(origins.row):
+            parts.append(_forecast_from(days, origins, before, weights, request))
         before = update or before
-    return Answers(np.concatenate(parts, axis=1), TOO_SHORT), before
+    return Estimates(np.concatenate(parts, axis=1), TOO_SHORT), before
 
 
-def _read_off(
-    days: Days, moments: Moments, adaptation: Adaptation, weights: Weights, question: Question
+def _forecast_from(
+    days: History, origins: Origins, adaptation: Adaptation, weights: Weights, request: Request
 ) -> Floats:
-    """`Answers.values` for some readings."""
-    glucose, scale = days.glucose.value[moments.row], days.scale(moments)
-    outlook = adaptation.outlook(weights, days.inputs(moments))
+    """`Estimates.values` for some readings."""
+    glucose, scale = days.glucose.value[origins.row], days.scale(origins)
+    prediction = adaptation.prediction(weights, days.inputs(origins))
     now = glucose[:, None]
-    at_knots = now + scale * outlook.mean, now[..., None] + scale[..., None] * outlook.quantiles
-    ahead = Distribution.between_knots(*at_knots, question.minutes)
+    at_knots = (
+        now + scale * prediction.mean,
+        now[..., None] + scale[..., None] * prediction.quantiles,
+    )
+    ahead = Distribution.between_knots(*at_knots, request.minutes)
     soon = Distribution.between_knots(*at_knots, np.array([WARNING_MINUTES]))
     predicted = ahead.cautious_estimate()
-    lower, upper = (ahead.quantile((1 + side * question.level) / 2) for side in (-1, 1))
+    lower, upper = (ahead.quantile((1 + side * request.level) / 2) for side in (-1, 1))
     levels = np.array(
         [predicted, np.minimum(lower, predicted), np.maximum(upper, predicted), ahead.mean]
     )
     levels = levels.clip(np.minimum(now, _LOWEST), np.maximum(now, _HIGHEST))
-    warning = (now < LOW) | (soon.chance_under(LOW).round(3) >= question.warn_at)
+    warning = (now < LOW) | (soon.chance_under(LOW).round(3) >= request.warn_at)
     values = np.broadcast_arrays(*levels, ahead.chance_under(LOW), warning)
-    return np.where(days.has_trend(moments)[:, None], values, np.nan)
+    return np.where(days.has_trend(origins)[:, None], values, np.nan)

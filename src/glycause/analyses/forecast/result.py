@@ -58,7 +58,7 @@ class Forecast(Result):
 
 
 @dataclass(frozen=True)
-class Question:
+class Request:
     horizons: Sequence[int]
     level: float
     warn_at: float = WARNING_CHANCE
@@ -83,7 +83,7 @@ class Question:
         return np.unique(np.asarray(self.horizons, np.float64))
 
 
-class Answers(NamedTuple):
+class Estimates(NamedTuple):
     """A method's forecasts from each of a person's readings, from some instant on."""
 
     values: Floats
@@ -92,12 +92,12 @@ class Answers(NamedTuple):
     """What a reading without a forecast lacked."""
 
 
-Method = Callable[[Record, float, Question], Answers]
+Method = Callable[[Record, float, Request], Estimates]
 """Given a person, and the instant of the first reading to forecast from."""
 
 
 def run(
-    method: Method, record: Record, question: Question, since: Moment | None, as_of: Moment | None
+    method: Method, record: Record, request: Request, since: Moment | None, as_of: Moment | None
 ) -> Forecast:
     """Forecast from each person's last reading if it is fresh, or from every one `since` a time."""
     earliest = None if since is None else as_minutes(pl.Series([as_datetime(since)]))[0]
@@ -113,32 +113,32 @@ def run(
             wanted = glucose.instant[glucose.clock >= earliest]
             why_not = None if len(wanted) else f"There are no sensor readings since {since}."
         first = np.inf if why_not else wanted[0]
-        answers = no_answers(0, question, why_not or "")
+        estimates = no_estimates(0, request, why_not or "")
         if not why_not:
-            answers = method(person, first, question)
-        parts.append(assemble(person.person, person.unit, glucose, first, question, answers))
-    return joined(parts, question)
+            estimates = method(person, first, request)
+        parts.append(assemble(person.person, person.unit, glucose, first, request, estimates))
+    return joined(parts, request)
 
 
-def joined(parts: Sequence[Forecast], question: Question) -> Forecast:
+def joined(parts: Sequence[Forecast], request: Request) -> Forecast:
     """Everybody's results as one, which has its columns even if there is nobody."""
     if parts:
         return Forecast.join(parts)
-    nothing = assemble("", MG_DL, EMPTY, 0, question, no_answers(0, question, ""))
+    nothing = assemble("", MG_DL, EMPTY, 0, request, no_estimates(0, request, ""))
     return replace(nothing, unanswered=unanswered())
 
 
-def no_answers(readings: int, question: Question, why_not: str) -> Answers:
-    return Answers(np.full((len(COLUMNS), readings, len(question.minutes)), np.nan), why_not)
+def no_estimates(readings: int, request: Request, why_not: str) -> Estimates:
+    return Estimates(np.full((len(COLUMNS), readings, len(request.minutes)), np.nan), why_not)
 
 
 def assemble(
-    person: str, unit: Unit, glucose: Track, first: float, question: Question, answers: Answers
+    person: str, unit: Unit, glucose: Track, first: float, request: Request, estimates: Estimates
 ) -> Forecast:
-    """One person's result, from the answers for their readings from the instant `first` on."""
-    origins, horizons = during(glucose, first), question.minutes
-    answered = np.isfinite(answers.values[:3]).all(axis=(0, 2))
-    values = answers.values[:, answered].reshape(len(COLUMNS), -1)
+    """One person's result, from the estimates for their readings from the instant `first` on."""
+    origins, horizons = during(glucose, first), request.minutes
+    answered = np.isfinite(estimates.values[:3]).all(axis=(0, 2))
+    values = estimates.values[:, answered].reshape(len(COLUMNS), -1)
     predicted, lower, upper, expected, p_low, warning = values
     later = (origins.instant[answered, None] + horizons).ravel()
     outcomes = pl.DataFrame(
@@ -162,12 +162,12 @@ def assemble(
     readings = pl.DataFrame({"person": name, "time": as_times(shown.clock), "glucose": shown.value})
     left_out = len(origins) - answered.sum()
     asked = f"{QUESTION} at {left_out:,} of {len(origins):,} readings" if len(later) else QUESTION
-    missing = [NoAnswer(person, asked, answers.why_not)] if left_out or not len(later) else []
+    missing = [NoAnswer(person, asked, estimates.why_not)] if left_out or not len(later) else []
     return Forecast(
         table=outcomes[:, :-1],
         unanswered=unanswered(missing),
         unit=unit,
-        level=question.level,
+        level=request.level,
         readings=readings,
         outcomes=outcomes,
     )

@@ -1,7 +1,7 @@
 """Noticing when a person's days stop looking like their usual ones, as they do in illness."""
 
 from glycause.analyses.illness.detect import detect_illness
-from glycause.analyses.illness.incremental import Step, advance
+from glycause.analyses.illness.incremental import IllnessStep, advance
 from glycause.analyses.illness.result import Alarms
 from glycause.analyses.illness.rows import SIGNALS
 from glycause.analyses.illness.signs import DEFAULT_FALSE_ALARMS
@@ -12,7 +12,7 @@ __all__ = [
     "SIGNALS",
     "STATE_VERSION",
     "Alarms",
-    "Step",
+    "IllnessStep",
     "advance",
     "detect_illness",
 ]

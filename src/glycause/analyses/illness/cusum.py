@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glycause.analyses.consensus import VERY_HIGH
-from glycause.analyses.illness.hourly import Hours, summarise_hours
+from glycause.analyses.illness.hourly import HourlySummary, summarise_hours
 from glycause.analyses.illness.result import CAUTIOUS_DAYS
 from glycause.analyses.illness.rows import Rows
 from glycause.analyses.illness.signs import (
@@ -14,6 +14,7 @@ from glycause.analyses.illness.signs import (
     CARBS,
     FEAST,
     GLUCOSE,
+    HOURLY,
     INFECTION,
     PER_CARB,
     SHARP_RISE,
@@ -23,7 +24,7 @@ from glycause.analyses.illness.signs import (
     design,
 )
 from glycause.analyses.illness.state import State, States
-from glycause.analyses.illness.usual import FURTHEST, compare, measure, remember_hour
+from glycause.analyses.illness.usual import compare, measure, relearn_shifted, remember_hour
 from glycause.arrays import Floats, Integers
 from glycause.compiled import kernel
 from glycause.record.track import DAY
@@ -34,14 +35,18 @@ says how it began."""
 
 LOST_HOURS = 48
 """After so long without a score, evidence is dropped and an alarm ends for want of data."""
+_FURTHEST_DAY, _FURTHEST_HOUR = 2.0, 2.5
+"""Standard deviations at which evidence is winsorised, since healthy days have heavy tails."""
 _CEILING, _BACK_TO_USUAL = 1.1, 0.6
 """Shares of the limit. The ceiling lets an alarm end soon after its cause does."""
+_QUIET = 0.3
+"""The share of the limit under which a lasting change in a log is no illness in the making."""
 _ALARM_HOURS = 15.0
 """During an alarm no pattern moves more slowly than this, for the same reason."""
 _FADING_HOURS = 48.0
 """The time constant with which graded evidence fades. Healthy people drift for weeks, and would
 otherwise outweigh those who have just fallen ill."""
-_WITHOUT_DOSES = 1.25
+_WITHOUT_DOSES = 1.45
 """How much more slowly an infection's alarm builds up when no dose bears it out, since healthy
 glucose has long runs."""
 _DRAG = 1.0
@@ -53,7 +58,7 @@ _NEVER_ACCEPTED = float(np.log(VERY_HIGH))
 """Nothing is learnt in an alarm while the past day's glucose is this high, so the alarm lasts."""
 
 
-class Scores(NamedTuple):
+class HourlyScores(NamedTuple):
     """What was seen at the end of each hour: one person's hours, then the next one's."""
 
     person: Integers
@@ -72,11 +77,11 @@ class Scores(NamedTuple):
     """(hours, 3, signs): each sign's value, usual value and standard deviation."""
 
 
-def score_hours(states: States, rows: Rows, until: Integers, limit: float) -> Scores:
+def score_hours(states: States, rows: Rows, until: Integers, limit: float) -> HourlyScores:
     """Move each state on, in place, to the start of its hour in `until`."""
     hours = summarise_hours(states, rows, until)
     total = len(hours.person)
-    scores = Scores(
+    scores = HourlyScores(
         hours.person,
         np.empty(total, np.int64),
         np.empty(total, np.uint8),
@@ -94,7 +99,12 @@ def score_hours(states: States, rows: Rows, until: Integers, limit: float) -> Sc
 
 @kernel
 def _score(
-    states: States, hours: Hours, tables: Design, limit: float, scores: Scores, scratch: Floats
+    states: States,
+    hours: HourlySummary,
+    tables: Design,
+    limit: float,
+    scores: HourlyScores,
+    scratch: Floats,
 ) -> None:
     values, usual, deviation, z = scratch[0], scratch[1], scratch[2], scratch[3]
     for index in range(len(hours.person)):
@@ -104,6 +114,8 @@ def _score(
         remember_hour(state, summary, tables.spread, pace)
         measure(state, summary, values)
         compare(state, values, tables, pace, usual, deviation)
+        if pace > 1 or _highest(state.sums) < _QUIET * limit:
+            relearn_shifted(state, tables.spread)
         for sign in range(SIGN_COUNT):
             scores.signs[index, 0, sign] = values[sign]
             scores.signs[index, 1, sign] = usual[sign]
@@ -183,7 +195,9 @@ def _accumulate(
         z[sign] = 0.0
         if not np.isnan(usual[sign]):
             known += 1 << sign
-            z[sign] = min(max((values[sign] - usual[sign]) / deviation[sign], -FURTHEST), FURTHEST)
+            score = (values[sign] - usual[sign]) / deviation[sign]
+            furthest = _FURTHEST_HOUR if sign == HOURLY else _FURTHEST_DAY
+            z[sign] = min(max(score, -furthest), furthest)
     precision, dosed = tables.precision[known], not np.isnan(usual[BOLUS_SIZE])
     feast = 0.0
     if z[CARBS] > 0.5 and z[PER_CARB] < 1.5:  # more food, at about the usual dose for it

@@ -12,7 +12,7 @@ from glycause.analyses.illness.cusum import (
     IN_ALARM,
     LOST_HOURS,
     SCORED,
-    Scores,
+    HourlyScores,
     score_hours,
 )
 from glycause.analyses.illness.incremental import alarm_table, day_table, hour_of, last_of_each_day
@@ -51,6 +51,8 @@ def detect_illness(
 
     Parameters
     ----------
+    record
+        Sensor readings, with any doses, meals, heart rate and skin temperature.
     false_alarms
         About how many alarms to accept in a healthy year, from 0.5 to 24.
     as_of
@@ -115,7 +117,7 @@ def _no_answer(person: str, now: Present | None, scored: list[bool]) -> NoAnswer
     return NoAnswer(person, f"{QUESTION} now", reason) if reason else None
 
 
-def _daily_signs(scores: Scores, names: pl.Series) -> pl.DataFrame:
+def _daily_signs(scores: HourlyScores, names: pl.Series) -> pl.DataFrame:
     daily = np.union1d(last_of_each_day(scores), np.flatnonzero(scores.flags & BEGAN))
     day, sign = np.nonzero(np.isfinite(scores.signs[daily, 1, :HOURLY]))
     value, usual, deviation = scores.signs[daily[day], :, sign].T

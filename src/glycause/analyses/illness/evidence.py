@@ -5,7 +5,7 @@ from math import exp
 import numpy as np
 from numpy.typing import NDArray
 
-from glycause.analyses.illness.signs import CARBS, GLUCOSE, HOURLY, LEVELS, SIGNS
+from glycause.analyses.illness.signs import GLUCOSE, HOURLY, LEVELS, SIGNS
 from glycause.record import Unit
 
 _NOTABLE = 1.0
@@ -13,11 +13,10 @@ _NOTABLE = 1.0
 
 
 def describe(seen: NDArray[np.float32], unit: Unit, *, falling: bool) -> str:
-    """The signs that point to trouble, strongest first. `seen` is one hour of `Scores.signs`."""
+    """The signs that stand out, strongest first. `seen` is one hour of `HourlyScores.signs`."""
     z = np.nan_to_num((seen[0] - seen[1]) / seen[2])
-    if falling:
-        z[[GLUCOSE, *range(LEVELS, len(z))]] *= -1
-    z[CARBS] = abs(z[CARBS])  # less food points to illness, and more explains larger doses
+    z[GLUCOSE] *= -1 if falling else 1
+    z[LEVELS:HOURLY] = abs(z[LEVELS:HOURLY])  # less insulin or more food may be the very cause
 
     def phrase(index: int) -> str:
         sign = SIGNS[index]
@@ -35,5 +34,5 @@ def describe(seen: NDArray[np.float32], unit: Unit, *, falling: bool) -> str:
         return f"{sign.label} {now:{digits}} {sign.unit} (usually {usual:{digits}})"
 
     daily = [n for n in np.argsort(-z[:HOURLY]).tolist() if z[n] >= _NOTABLE or n == GLUCOSE]
-    latest = f" In the last hour: {phrase(HOURLY)}." if z[HOURLY] >= 2 * _NOTABLE else ""
+    latest = f" In the last hour: {phrase(HOURLY)}." if abs(z[HOURLY]) >= 2 * _NOTABLE else ""
     return f"Over 24 hours: {'; '.join(map(phrase, daily))}.{latest}"

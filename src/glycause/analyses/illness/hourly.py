@@ -10,7 +10,20 @@ import numpy as np
 
 from glycause.analyses.illness import rows as signals
 from glycause.analyses.illness.rows import Rows
-from glycause.analyses.illness.state import CARRIED_HOURS, STEP, States
+from glycause.analyses.illness.state import (
+    BOLUS,
+    CARBS,
+    CARRIED_HOURS,
+    COLUMNS,
+    DOSED_CARBS,
+    GLUCOSE,
+    HEART_RATE,
+    MEAL_BOLUS,
+    PUMPED,
+    STEP,
+    TEMPERATURE,
+    States,
+)
 from glycause.arrays import Floats, Integers
 from glycause.compiled import kernel
 from glycause.record import Track
@@ -18,14 +31,12 @@ from glycause.timeline.entries import Entries
 from glycause.timeline.insulin import lasts_at_most, pumped_so_far
 from glycause.timeline.meals import paired
 
-GLUCOSE, HEART_RATE, TEMPERATURE, BOLUS, PUMPED, CARBS, MEAL_BOLUS, DOSED_CARBS = range(8)
-"""The columns of a summary."""
 _STUCK_PULSES = 6
 """So many heart rates in an hour, all the same, are a watch repeating its last one."""
 _FEWEST_PUMP_MINUTES = 30
 
 
-class Hours(NamedTuple):
+class HourlySummary(NamedTuple):
     """One person's hours, then the next one's."""
 
     person: Integers
@@ -55,14 +66,14 @@ class _Axis(NamedTuple):
         return person[inside], Track(instant, instant, rows.value[at], rows.minutes[at])
 
 
-def summarise_hours(states: States, rows: Rows, until: Integers) -> Hours:
+def summarise_hours(states: States, rows: Rows, until: Integers) -> HourlySummary:
     """Each person's hours up to their `until`. States are left with what carries over."""
     counts = np.maximum(until - states["hour"], 0)
     stop = 60.0 * (counts + CARRIED_HOURS).cumsum()
     axis = _Axis(stop - 60 * counts, stop, stop - 60.0 * (counts + states["hour"]))
     person = np.repeat(np.arange(len(states)), counts)
     starts = 60.0 * (np.arange(len(person)) + CARRIED_HOURS * (person + 1))
-    hours = Hours(person, np.empty_like(person), np.empty((len(person), DOSED_CARBS + 1)))
+    hours = HourlySummary(person, np.empty_like(person), np.empty((len(person), COLUMNS)))
     if not len(person):
         return hours
     _levels(states, rows, starts - axis.shift[person], hours)
@@ -77,7 +88,7 @@ def summarise_hours(states: States, rows: Rows, until: Integers) -> Hours:
         hours.summary[:, whole] = log.total(starts, starts + 60)
         hours.summary[:, part] = chosen.total(starts - 60, starts)
     automatic = Entries.of(axis.track(rows, signals.AUTO_BOLUS)[1], 0).total(starts, starts + 60)
-    hours.summary[:, PUMPED] = automatic + _basal(states, axis, rows, person, starts)
+    hours.summary[:, PUMPED] = automatic + _basal(states, axis, rows, starts)
     return hours
 
 
@@ -96,13 +107,13 @@ def _entries(carried: Floats, axis: _Axis, new: Track) -> Entries:
     return Entries.of(Track(instants, instants, amounts.astype(float), np.zeros(len(steps))), 0)
 
 
-def _basal(states: States, axis: _Axis, rows: Rows, person: Integers, starts: Floats) -> Floats:
-    """Units in each hour: NaN where the pump's rate is unknown, and 0 until it has had one."""
+def _basal(states: States, axis: _Axis, rows: Rows, starts: Floats) -> Floats:
+    """Units in each hour: NaN where the pump's rate is unknown."""
     whose, new = axis.track(rows, signals.BASAL_RATE)
     had = np.flatnonzero(states["rate_ends"])
     whose, instant = np.append(had, whose), np.append(axis.first[had], new.instant)
     if not len(whose):
-        return np.zeros(len(starts))
+        return np.full(len(starts), np.nan)
     value = np.append(states["rate"][had], new.value)
     ends = np.append(states["rate_ends"][had] + axis.shift[had], new.instant + lasts_at_most(new))
     order = np.argsort(instant, kind="stable")
@@ -114,12 +125,11 @@ def _basal(states: States, axis: _Axis, rows: Rows, person: Integers, starts: Fl
     last = np.flatnonzero(np.diff(whose, append=-1))
     states["rate"][whose[last]] = value[last]
     states["rate_ends"][whose[last]] = ends[last] - axis.shift[whose[last]]
-    has_pump = np.searchsorted(instant, starts + 60) > np.searchsorted(instant, axis.first)[person]
-    return np.where(has_pump & (known.round(3) < _FEWEST_PUMP_MINUTES), np.nan, units.round(6))
+    return np.where(known.round(3) < _FEWEST_PUMP_MINUTES, np.nan, units.round(6))
 
 
 @kernel
-def _levels(states: States, rows: Rows, instants: Floats, hours: Hours) -> None:
+def _levels(states: States, rows: Rows, instants: Floats, hours: HourlySummary) -> None:
     """Fill in the offsets, and the summaries' levels, of the hours that begin at `instants`."""
     row = offset = 0
     for index, person in enumerate(hours.person):

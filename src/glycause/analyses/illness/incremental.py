@@ -13,7 +13,7 @@ from glycause.analyses.illness.cusum import (
     FALLING,
     IN_ALARM,
     SCORED,
-    Scores,
+    HourlyScores,
     score_hours,
 )
 from glycause.analyses.illness.evidence import describe
@@ -27,7 +27,7 @@ from glycause.record.track import as_times
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class IllnessStep:
     states: dict[str, bytes]
     """Everybody who had a state, and new people from their first sensor reading on."""
     alarms: pl.DataFrame
@@ -44,7 +44,7 @@ def advance(
     until: datetime,
     false_alarms: float = DEFAULT_FALSE_ALARMS,
     unit: Unit = MG_DL,
-) -> Step:
+) -> IllnessStep:
     """Move everybody on to `until`. However time is cut into steps, the results are the same.
 
     Parameters
@@ -64,8 +64,8 @@ def advance(
 
     Returns
     -------
-    Step
-        The `states` for the next call, the `alarms` that began or ended, and the `days` touched.
+    IllnessStep
+        The states for the next step, the alarms that began or ended, and each day's grade.
     """
     limit = control_limit(false_alarms)
     hour = hour_of(until)
@@ -78,7 +78,7 @@ def advance(
     scores = score_hours(current, arrays, np.full(len(people), hour), limit)
     unread = {person for person, begins in zip(newcomers, first, strict=True) if begins == hour}
     moved = zip(people, to_bytes(current), strict=True)
-    return Step(
+    return IllnessStep(
         {person: state for person, state in moved if person not in unread},
         alarm_table(scores, people, [unit] * len(people)),
         day_table(scores, people),
@@ -91,7 +91,7 @@ def hour_of(instant: datetime) -> int:
     return since // timedelta(hours=1)
 
 
-def alarm_table(scores: Scores, people: pl.Series, units: Sequence[Unit]) -> pl.DataFrame:
+def alarm_table(scores: HourlyScores, people: pl.Series, units: Sequence[Unit]) -> pl.DataFrame:
     at = np.flatnonzero(scores.flags & (BEGAN | ENDED))
     flags = scores.flags[at]
     evidence = [
@@ -117,13 +117,13 @@ def alarm_table(scores: Scores, people: pl.Series, units: Sequence[Unit]) -> pl.
     )
 
 
-def last_of_each_day(scores: Scores) -> Integers:
+def last_of_each_day(scores: HourlyScores) -> Integers:
     """The index of the last hour on each person's each date."""
     key = (scores.person << 32) + scores.day
     return np.flatnonzero(np.diff(key, append=key[-1:] + 1))
 
 
-def day_table(scores: Scores, people: pl.Series) -> pl.DataFrame:
+def day_table(scores: HourlyScores, people: pl.Series) -> pl.DataFrame:
     at = last_of_each_day(scores)
     flags = scores.day_flags[at]
     return pl.DataFrame(

@@ -7,7 +7,7 @@ import polars as pl
 
 from glycause.analyses.forecast.days import during, measured
 from glycause.analyses.forecast.paper import Autoregression
-from glycause.analyses.forecast.result import HORIZONS, Question
+from glycause.analyses.forecast.result import HORIZONS, Request
 from glycause.analyses.freshness import NO_READINGS, present
 from glycause.analyses.illness.result import QUESTION, RISE, STALE, Alarms, with_advice
 from glycause.arrays import Floats
@@ -36,13 +36,20 @@ def detect_by_paper(
 
     Parameters
     ----------
+    record, as_of
+        As in `detect_illness`.
     detector
         Whether a reading must be above the prediction `interval`, have a high `z-score`, `both`
         or `either`.
     threshold, window_hours
         The z-score that counts as high, against the readings of so many hours before.
     level
-        Of the interval.
+        The chance that a reading falls inside the interval, from 0.5 to 0.99.
+
+    Returns
+    -------
+    Alarms
+        A row for each run of flagged readings. It has no `days` or `signs`.
     """
     check_choice("the detector", detector, DETECTORS)
     if not (threshold > 0 and 0.5 <= window_hours <= 24 * 90):
@@ -95,7 +102,7 @@ def _upper_limits(person: Record, first: float, level: float) -> Floats:
     glucose = person.track("glucose")
     step = during(glucose, -np.inf, first).step
     horizon = min(max(step, HORIZONS[0]), HORIZONS[1])
-    upper = Autoregression()(person, first, Question([horizon], level)).values[2, :, 0]
+    upper = Autoregression()(person, first, Request([horizon], level)).values[2, :, 0]
     instants, lag = during(glucose, first).instant, max(round(horizon / step), 1)
     on_time = np.abs(instants - delayed(instants, lag) - horizon) <= 0.3 * horizon
     return np.where(on_time, delayed(upper, lag), np.nan)

@@ -9,7 +9,7 @@ from glycause.arrays import Floats
 from glycause.errors import InputError
 
 
-class Sign(NamedTuple):
+class DailySign(NamedTuple):
     name: str
     label: str
     unit: str
@@ -23,16 +23,16 @@ class Sign(NamedTuple):
 
 
 SIGNS = (
-    Sign("glucose", "glucose", "mg/dL", 0, True, 0.13),
-    Sign("heart_rate", "resting heart rate", "beats a minute", 0, False, 3.5),
-    Sign("temperature", "skin temperature", "°C", 1, False, 0.3),
-    Sign("boluses", "boluses", "U", 1, True, 0.3),
-    Sign("bolus_size", "typical bolus", "U", 1, True, 0.25),
-    Sign("pump_insulin", "basal and automatic insulin", "U", 1, True, 0.15),
-    Sign("carbs", "carbs", "g", 0, True, 0.35),
+    DailySign("glucose", "glucose", "mg/dL", 0, True, 0.13, prior_days=3),
+    DailySign("heart_rate", "resting heart rate", "beats a minute", 0, False, 3.5),
+    DailySign("temperature", "skin temperature", "°C", 1, False, 0.3),
+    DailySign("boluses", "boluses", "U", 1, True, 0.3),
+    DailySign("bolus_size", "typical bolus", "U", 1, True, 0.25),
+    DailySign("pump_insulin", "basal and automatic insulin", "U", 1, True, 0.15),
+    DailySign("carbs", "carbs", "g", 0, True, 0.35),
     # With a bolus calculator this hardly varies, and by eye it varies widely.
-    Sign("insulin_per_carb", "insulin at meals", "U per 10 g", 2, True, 0.33, prior_days=1.5),
-    Sign("hourly_glucose", "glucose", "mg/dL", 0, True, 0.3),
+    DailySign("insulin_per_carb", "insulin at meals", "U per 10 g", 2, True, 0.33, prior_days=1.5),
+    DailySign("hourly_glucose", "glucose", "mg/dL", 0, True, 0.3),
 )
 """All but the last describe the past 24 hours."""
 GLUCOSE, HEART_RATE, TEMPERATURE, BOLUSES, BOLUS_SIZE, PUMP, CARBS, PER_CARB, HOURLY = range(9)
@@ -41,7 +41,7 @@ LEVELS = 3
 """The first signs are levels, which have a usual value for each hour of the day."""
 
 
-class Pattern(NamedTuple):
+class Alternative(NamedTuple):
     shifts: dict[int, float]
     """How far it moves each sign: by the logarithm of a ratio, or in the sign's own unit."""
     hours_per_sample: float
@@ -57,14 +57,16 @@ _INFECTION = {GLUCOSE: 0.15, BOLUSES: 0.33, BOLUS_SIZE: 0.3, CARBS: -0.33, PER_C
 _FEVER = {HEART_RATE: 7.0, TEMPERATURE: 0.5}
 _EATING_LESS = {GLUCOSE: -0.15, BOLUSES: -0.6, BOLUS_SIZE: -0.5, PUMP: -0.1, CARBS: -0.7}
 PATTERNS = {
-    "infection": Pattern(_INFECTION, 24, largest=1.5),
-    "infection with fever": Pattern(_INFECTION | _FEVER, 30),
-    "fever": Pattern({GLUCOSE: 0.1} | _FEVER, 72),
-    "rise that a pump fights": Pattern({GLUCOSE: 0.15, PUMP: 0.35}, 54),
-    "lasting rise": Pattern({GLUCOSE: 0.28}, 36),
-    "sharp rise": Pattern({HOURLY: 0.9}, 11),
-    "stomach bug": Pattern(_EATING_LESS, 42),
-    "feast": Pattern({GLUCOSE: 0.08, BOLUSES: 0.35, BOLUS_SIZE: 0.35, PUMP: 0.05, CARBS: 0.45}, 24),
+    "infection": Alternative(_INFECTION, 21, largest=1.5),
+    "infection with fever": Alternative(_INFECTION | _FEVER, 30),
+    "fever": Alternative({GLUCOSE: 0.1} | _FEVER, 72),
+    "rise that a pump fights": Alternative({GLUCOSE: 0.15, PUMP: 0.35}, 54),
+    "lasting rise": Alternative({GLUCOSE: 0.28}, 36),
+    "sharp rise": Alternative({HOURLY: 0.9}, 12),
+    "stomach bug": Alternative(_EATING_LESS, 37),
+    "feast": Alternative(
+        {GLUCOSE: 0.08, BOLUSES: 0.35, BOLUS_SIZE: 0.35, PUMP: 0.05, CARBS: 0.45}, 24
+    ),
 }
 INFECTION, SHARP_RISE, STOMACH_BUG, FEAST = map(
     list(PATTERNS).index, ("infection", "sharp rise", "stomach bug", "feast")
@@ -89,7 +91,7 @@ GRADES = (2.5, 5.0, 10.0, 20.0)
 
 DEFAULT_FALSE_ALARMS = 4.0
 FALSE_ALARM_RANGE = (0.5, 24.0)
-_LIMIT_AT_ONE_A_YEAR, _LIMIT_EXPONENT = 5.0, -0.36
+_LIMIT_AT_ONE_A_YEAR, _LIMIT_EXPONENT = 4.6, -0.33
 
 
 class Design(NamedTuple):
@@ -123,7 +125,8 @@ def control_limit(false_alarms: float) -> float:
     """The evidence, as a log likelihood ratio, that gives about so many alarms a healthy year.
 
     Real days have heavy tails, so the rate falls as a power of the limit, not exponentially. The
-    two constants are fitted to the real records of `benchmarks.illness_accuracy`.
+    two constants are fitted to the development people of `benchmarks.illness_accuracy`, with a
+    margin of a quarter for others.
     """
     least, most = FALSE_ALARM_RANGE
     if not least <= false_alarms <= most:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glycause.analyses.illness.signs import FEAST, LEVELS, SIGN_COUNT
+from glycause.analyses.illness.signs import FEAST, LEVELS, PUMP, SIGN_COUNT, SIGNS
 from glycause.errors import InputError
 
 STATE_VERSION = 2
-AMOUNTS = 5
-"""Boluses, the pump's own delivery, carbs, and the boluses and carbs that went together."""
+COLUMNS = 8
+GLUCOSE, HEART_RATE, TEMPERATURE, BOLUS, PUMPED, CARBS, MEAL_BOLUS, DOSED_CARBS = range(COLUMNS)
+"""The columns of an hour's summary."""
 CARRIED_HOURS, STEP = 2, 5
 """Entries are kept for so long, in steps of so many minutes, to be paired with later ones."""
 
@@ -23,7 +24,7 @@ STATE = np.dtype(
         ("rate", "<f8"),  # the pump's basal rate in U/h, and the minute at which it runs out
         ("rate_ends", "<f8"),
         # The past 24 hours. Levels are held as their distance from usual.
-        ("recent", "<f4", (LEVELS + AMOUNTS, 24)),
+        ("recent", "<f4", (COLUMNS, 24)),
         # What each hour's glucose had beyond the furthest distance that counts as evidence.
         ("beyond", "<f4", (24,)),
         ("glucose", "<f4"),  # the past day's level with that added back, as a logarithm
@@ -39,6 +40,7 @@ STATE = np.dtype(
         ("drift_variance", "<f4", (SIGN_COUNT,)),
         ("days_learnt", "<f4", (SIGN_COUNT,)),
         ("entries", "<f4", (2,)),  # in how many hours of a usual day boluses and carbs are logged
+        ("logged_hours", "u1", (2,)),  # since each of those logs began or resumed, up to 24
         ("entered", "<f4", (2, CARRIED_HOURS * 60 // STEP)),
         # Each pattern's evidence: the sums that raise alarms, and those that give grades.
         ("sums", "<f4", (FEAST,)),
@@ -53,7 +55,14 @@ STATE = np.dtype(
 )
 
 _FIELDS = STATE.names or ()
-_SHAPES_IN_1 = {"recent": (6, 24), "entries": (3,), "entered": (0, 0), "sums": (6,), "fading": (0,)}
+_SHAPES_IN_1 = {
+    "recent": (6, 24),
+    "entries": (3,),
+    "sums": (6,),
+    "logged_hours": (0,),
+    "entered": (0, 0),
+    "fading": (0,),
+}
 _STATE_1 = np.dtype(
     [(name, STATE[name].base, _SHAPES_IN_1.get(name, STATE[name].shape)) for name in _FIELDS]
 )
@@ -86,12 +95,18 @@ def from_bytes(people: Sequence[str], saved: Sequence[bytes]) -> States:
 
 
 def _upgraded(old: States) -> bytes:
-    """All that was learnt is kept, and graded evidence starts from the alarms' own."""
+    """What was learnt is kept, and graded evidence starts from the alarms' own.
+
+    Version 1 took automatic boluses without a basal rate for all that a pump gave. Where it may
+    have, which leaves a huge variance once rates begin, that sign is learnt anew.
+    """
     new = np.zeros(1, STATE)
     for name in _FIELDS:
         shared = tuple(slice(size) for size in map(min, old[name].shape, new[name].shape))
         new[name][shared] = old[name][shared]
-    new["version"], new["fading"] = STATE_VERSION, new["sums"]
+    new["version"], new["fading"], new["logged_hours"] = STATE_VERSION, new["sums"], 24
+    if not new["rate_ends"][0] or new["variance"][0, PUMP] > (2 * SIGNS[PUMP].spread) ** 2:
+        new["days_learnt"][0, PUMP], new["recent"][0, PUMPED] = 0, np.nan
     return new.tobytes()
 
 

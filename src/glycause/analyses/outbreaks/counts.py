@@ -45,8 +45,8 @@ class Grid:
 
         cases = laid_out("cases")
         monitored = laid_out("monitored")[:, 1:] if "monitored" in counts.columns else None
-        last, grades = rows.filter(date=end), None
-        if last.height and GRADE_COLUMNS[0] in last and not last[GRADE_COLUMNS[0]].has_nulls():
+        grades = None
+        if has_grades(counts, end):
             grades = np.dstack([laid_out(name)[:, 1:] for name in GRADE_COLUMNS])
         return cls(places, end, cases[:, 1:], monitored, cases[:, 0], grades)
 
@@ -56,6 +56,12 @@ class Grid:
 
     def span(self, days: int) -> dict[str, date]:
         return {"start": self.end - timedelta(days - 1), "end": self.end}
+
+
+def has_grades(counts: pl.DataFrame, day: date | None = None) -> bool:
+    """Whether every row of a day, by default the last, has grades."""
+    rows = counts.filter(pl.col("date") == (day or pl.max("date")))
+    return bool(rows.height) and GRADE_COLUMNS[0] in rows and not rows[GRADE_COLUMNS[0]].has_nulls()
 
 
 def with_signs(counts: pl.DataFrame) -> pl.DataFrame:

@@ -1,14 +1,20 @@
 """`find_outbreaks`: from tables of counts and places to clusters, and which of them to act on."""
 
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from glycause.analyses.outbreaks import everywhere, paper
-from glycause.analyses.outbreaks.counts import HISTORY_DAYS, Grid, checked_counts, checked_places
+from glycause.analyses.outbreaks.counts import (
+    GRADE_COLUMNS,
+    HISTORY_DAYS,
+    Grid,
+    checked_counts,
+    checked_places,
+)
 from glycause.arrays import Integers
 from glycause.engines.scan import find_clusters, find_graded_clusters
 from glycause.errors import InputError, is_paper
@@ -58,6 +64,7 @@ def find_outbreaks(
     max_km: float,
     max_days: int = 7,
     end: Moment | None = None,
+    as_of: Moment | None = None,
     replicates: int = 999,
     seed: int = 0,
     max_share: float = 1.0,
@@ -79,11 +86,15 @@ def find_outbreaks(
     places
         A frame with `place, latitude, longitude`, in degrees.
     max_km, max_days, max_share
-        The largest radius, length, and share of the people, of a cluster.
+        The largest radius in km, length in days, and share of the people, of a cluster.
     end
-        The last day to use. By default, the last date in `counts`.
+        The day that is answered for. By default, the last date in `counts`, or that of `as_of`.
+    as_of
+        Ignore the days that are not over at this time. A date means its end.
+    replicates, seed
+        Of the Monte Carlo test.
     alert_days
-        The recurrence interval from which `alert` is true.
+        The recurrence interval, in days, from which `alert` is true.
     graded
         False scans the cases even where there are grades.
     method
@@ -105,14 +116,11 @@ def find_outbreaks(
         )
     places = checked_places(places)
     counts = checked_counts(counts, places)
-    first, last = counts.select(first=pl.min("date"), last=pl.max("date")).row(0)
-    day = last if end is None else as_datetime(end).date()
-    if day < first or (day - last).days >= max_days:
-        raise InputError(f"end is {day}, but the counts run from {first} to {last}.")
+    day = _last_day(counts, end, as_of, max_days)
     counts = counts.filter(pl.col("date") <= day)
-    grid = Grid.of(counts, places, day, max_days + HISTORY_DAYS)
     if not graded or is_paper(method):
-        grid = replace(grid, grades=None)
+        counts = counts.drop(GRADE_COLUMNS, strict=False)
+    grid = Grid.of(counts, places, day, max_days + HISTORY_DAYS)
 
     rows, gaps = [], []
     if reason := _obstacle(grid, max_days, method, threshold):
@@ -125,6 +133,9 @@ def find_outbreaks(
         if replicates + 1 < alert_days:
             reason = f"{replicates} replicates cannot show a recurrence of {alert_days:g} days."
             gaps.append(NoAnswer(None, "Alerts", reason))
+        if grid.grades is not None and not grid.grades[:, :-max_days].any():
+            reason = f"Each area's usual level needs grades from before the last {max_days} days."
+            gaps.append(NoAnswer(None, "Small outbreaks", reason))
 
     alerted = [place for row in rows if row["alert"] for place in row["places"]]
     rise = everywhere.rise_everywhere(grid, ~places["place"].is_in(alerted).to_numpy(), max_days)
@@ -139,6 +150,20 @@ def find_outbreaks(
         places=places,
         unanswered=unanswered(gaps),
     )
+
+
+def _last_day(
+    counts: pl.DataFrame, end: Moment | None, as_of: Moment | None, max_days: int
+) -> date:
+    first, last = counts.select(first=pl.min("date"), last=pl.max("date")).row(0)
+    days = [] if end is None else [as_datetime(end).date()]
+    if as_of is not None:
+        now = as_datetime(as_of, end_of_day=True)
+        days.append(now.date() - timedelta(now.time() != time.max))
+    day: date = min(days, default=last)
+    if day < first or (day - last).days >= max_days:
+        raise InputError(f"the scan would end on {day}, but the counts run from {first} to {last}.")
+    return day
 
 
 def _obstacle(grid: Grid, max_days: int, method: str, threshold: int | None) -> str | None:

@@ -46,7 +46,13 @@ class Circles:
 
 
 def circles_on_plane(points: Floats, max_radius: float) -> Circles:
-    """Circles around `points`, which has a row of coordinates per place."""
+    """Every circle of places around each of `points`, which has a row of coordinates per place.
+
+    Returns
+    -------
+    Circles
+        Up to `max_radius`, in the unit of the coordinates.
+    """
     tree, reach = KDTree(points), max_radius * (1 + 1e-9) + 1e-12
     widest = int(tree.query_ball_point(points, reach, return_length=True).max())
     if widest * len(points) > MOST_CIRCLES:
@@ -59,7 +65,13 @@ def circles_on_plane(points: Floats, max_radius: float) -> Circles:
 
 
 def circles_on_earth(latitude: Floats, longitude: Floats, max_km: float) -> Circles:
-    """Circles by great-circle distance in km, from coordinates in degrees."""
+    """Every circle of places around each place, from coordinates in degrees.
+
+    Returns
+    -------
+    Circles
+        Up to `max_km`, by great-circle distance in km.
+    """
     north, east = np.radians(latitude), np.radians(longitude)
     points = np.column_stack(
         [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]

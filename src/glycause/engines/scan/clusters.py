@@ -61,7 +61,7 @@ def find_clusters(
     Returns
     -------
     list of Cluster
-        The most likely first.
+        In falling order of log likelihood ratio, with radii in the unit of `circles`.
     """
     sizes = cases if at_risk is None else at_risk
     if max_days < 1:
@@ -95,12 +95,13 @@ def find_graded_clusters(
         twice the one before.
     past
         (places, days, grades): the same for earlier days. A zone must then stand out against its
-        usual share of the scores, as well as against its share of the people.
+        usual share of the scores, as well as against its share of the people, and by a margin
+        that shrinks as its past grows.
 
     Returns
     -------
     list of Cluster
-        The most likely first.
+        In falling order of log likelihood ratio. Each is of one day.
     """
     if people.min() < 0 or not 2 <= people.shape[1] <= MOST_GRADES or people.sum() > MOST_GRADED:
         raise InputError(f"a scan takes 2 to {MOST_GRADES} grades, of 0 to {MOST_GRADED:,} people.")

@@ -34,6 +34,8 @@ class Window(NamedTuple):
 
     Replicates know only `weights`, so chance in the past can hide a cluster but never make one.
     """
+    allowance: Floats = np.empty(0)
+    """Further weight for a place inside a zone of the data, as far as its past is too short."""
 
 
 def tilts(scores: Integers, people: Integers) -> Floats:
@@ -88,16 +90,18 @@ def best_circles(
     places = len(members)
     ratios, sizes = np.zeros(places), np.zeros(places, np.int64)
     for centre in range(places):
-        inside = weight = usual = 0.0
+        inside = weight = usual = allowance = 0.0
         for rank in range(members.shape[1]):
             place = members[centre, rank]
             if place == places:
                 break
             inside += cases[place]
             weight += window.weights[place]
-            usual += window.usual[place] if len(window.usual) else 0.0
+            if len(window.usual):
+                usual, allowance = usual + window.usual[place], allowance + window.allowance[place]
             if closes[centre, rank]:
-                ratio = log_likelihood_ratio(inside, max(weight, usual), window)
+                held_to = (max(weight, usual) + allowance) / (1 + allowance / window.weight)
+                ratio = log_likelihood_ratio(inside, held_to, window)
                 if ratio > ratios[centre]:
                     ratios[centre], sizes[centre] = ratio, rank + 1
     return ratios, sizes

@@ -16,8 +16,10 @@ from glycause.engines.scan.urns import draw
 
 FEWEST_CASES = 2
 """One case is no cluster."""
-PRIOR_DAYS = 4
+PRIOR_DAYS = 1
 """How many days of a place's own past weigh as much as taking it to be like the others."""
+HIGHEST_USUAL = 1.5
+"""How many times the others' mean score a healthy area without a past may have."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,9 @@ class Grades:
         more_than_one = int(worth[totals > 0].max(initial=0)) + 1
         table = tilts(worth, totals)
         window = Window(GRADED, sizes, sizes.sum(), float(totals @ worth), more_than_one, table)
-        if past is not None and past[..., 1:].any() and sizes.any():
-            window = window._replace(usual=_usual_weights(past, worth, sizes))
+        if past is not None and sizes.any():
+            usual = _usual_weights(past, worth, sizes)
+            window = window._replace(usual=usual, allowance=_allowance(past, sizes))
         return cls(people, worth, [window])
 
     @property
@@ -100,10 +103,18 @@ class Grades:
 def _usual_weights(past: Integers, worth: Integers, sizes: Floats) -> Floats:
     """Indirect standardisation: a place with twice its share of past scores weighs double."""
     scores, people = past @ worth, past.sum(axis=2)
+    if not scores.any():
+        return sizes
     expected = people @ (scores.sum(axis=0) / people.sum(axis=0).clip(min=1))
     prior = PRIOR_DAYS * sizes.clip(min=1) * scores.sum() / people.sum()
     weights = sizes * (scores.sum(axis=1) + prior) / (expected + prior)
     return np.asarray(weights * sizes.sum() / weights.sum())
+
+
+def _allowance(past: Integers, sizes: Floats) -> Floats:
+    """The weight that shrinking towards the others would take from an area at `HIGHEST_USUAL`."""
+    days = past.sum(axis=(1, 2)) / sizes.clip(min=1)
+    return np.asarray(sizes * (HIGHEST_USUAL - 1) * PRIOR_DAYS / (PRIOR_DAYS + days))
 
 
 Model = Cases | Grades

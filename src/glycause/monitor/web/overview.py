@@ -10,6 +10,7 @@ from markupsafe import Markup
 from sqlalchemy import Connection, func, select
 
 from glycause.analyses.outbreaks import Outbreaks
+from glycause.analyses.outbreaks.counts import has_grades
 from glycause.charts import outbreaks as charts
 from glycause.charts.style import styled
 from glycause.monitor import schema
@@ -28,7 +29,7 @@ OVERDUE = 3 * HOUR
 MOST_CURVES = 6
 
 
-class Cluster(NamedTuple):
+class AlertedCluster(NamedTuple):
     found: Mapping[str, Any]
     places: list[str]
     """By name, from the centre outwards."""
@@ -62,7 +63,7 @@ def overview(store: Store, day: date | None, now: int) -> dict[str, Any]:
     if waiting:
         warnings.append(f"{count(waiting, 'message')} could not be sent yet. Trying goes on.")
     by_number = {entry.alert.id: entry for entry in entries}
-    alerted = [Cluster(s.found, _names(gazetteer, s), by_number[s.alert]) for s in sighted]
+    alerted = [AlertedCluster(s.found, _names(gazetteer, s), by_number[s.alert]) for s in sighted]
     can_draw = is_watching and places.height
     return {
         "is_watching": is_watching,
@@ -88,18 +89,25 @@ def _names(gazetteer: Gazetteer, seen: Sighting) -> list[str]:
 
 
 def _figures(
-    store: Store, day: date, scan: Outbreaks, places: pl.DataFrame, alerted: Sequence[Cluster]
+    store: Store,
+    day: date,
+    scan: Outbreaks,
+    places: pl.DataFrame,
+    alerted: Sequence[AlertedCluster],
 ) -> list[Markup]:
     landmarks = [entry.bearing.landmark for _, _, entry in alerted if entry.bearing]
+    graded = store.settings.scan.graded and has_grades(scan.counts, day)
+    graded = alerted[0].found["graded"] if alerted else graded  # The settings may have changed.
     drawn = {
-        "A map of the last week's cases and the alerts": charts.cluster_map(
-            charts.recent_cases(scan.counts, places, day),
+        "A map of the places and the alerts": charts.cluster_map(
+            charts.map_places(scan.counts, places, day, graded=graded),
             [(f"Alert {entry.alert.id}", found) for found, _, entry in alerted],
             backdrop(
                 store.settings.region,
                 [Place(*row) for row in places.drop("people").rows()],
                 landmarks,
             ),
+            graded=graded,
         )
     }
     for found, _, entry in alerted[:MOST_CURVES]:

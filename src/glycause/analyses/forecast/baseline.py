@@ -51,10 +51,10 @@ _SLOTS = DAY // _SLOT
 _PRIOR_HOURS = 6 * _SLOT / 60
 """A profile starts flat, as if from six days."""
 
-NO_HABITS = np.zeros((2, len(_TYPICAL) + len(_PROFILES) * _SLOTS))
+NO_BASELINE = np.zeros((2, len(_TYPICAL) + len(_PROFILES) * _SLOTS))
 
 
-class Habits(NamedTuple):
+class Baselines(NamedTuple):
     """Weighted means that fade by the day, as they stood when each of some days began."""
 
     sums: Floats
@@ -74,7 +74,7 @@ class Habits(NamedTuple):
         return Usual(*means.T.take(day, axis=1))
 
     def usual_day(self, day: Integers, minute_of_day: Floats, slots: Integers) -> Floats:
-        """(profiles, slots, moments): how far each is above its mean, some slots from now."""
+        """(profiles, slots, origins): how far each is above its mean, some slots from now."""
         by_slot = self.sums[:, :, len(_TYPICAL) :].reshape(-1, 2, len(_PROFILES), _SLOTS)
         totals, hours = by_slot.transpose(1, 2, 0, 3)
         overall = totals.sum(-1, keepdims=True) / np.maximum(hours.sum(-1, keepdims=True), 1e-9)
