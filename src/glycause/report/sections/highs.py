@@ -29,7 +29,7 @@ def build(subject: Subject) -> Section | None:
         total=table.height,
         without_boluses=table.filter(basis="glucose").height,
         cards=_listed(subject, table),
-        signals=subject.record.signals,
+        signals=subject.history.signals,
         unit=subject.unit,
     )
     return Section(TITLE, html)

@@ -51,7 +51,7 @@ def _of_highs(subject: Subject, bar: CauseBurden, both_ways: bool) -> Finding | 
     time = f"{bar.hours} hours {subject.a_week}"
     saved = float(bar.episodes["minutes_saved"].sum()) / subject.weeks
     gain = f"Up to {time} more in range."
-    if both_ways and cause == CAUSES["high"][highs.SMALL]:
+    if both_ways and cause in (CAUSES["high"][highs.SMALL], CAUSES["high"][highs.MISSED]):
         gain += " Other meal doses bring lows, so it lies in matching each dose to its meal."
     elif cause.fix and saved >= LEAST_SAVED:
         gain = f"In a computer replay, {cause.fix} saved {about(saved)} of their {time}."

@@ -37,7 +37,7 @@ def build(subject: Subject) -> Section | Missing | None:
         total=table.height,
         from_shape=table.filter(pl.col("cause") != causes.ARTEFACT, basis="glucose").height,
         cards=_listed(subject, result),
-        signals=subject.record.signals,
+        signals=subject.history.signals,
         unit=subject.unit,
     )
     return Section(TITLE, html)
