@@ -34,21 +34,47 @@ def test_a_correction_explains_a_low_only_if_it_was_large_enough(night, units, e
     )
 
 
+AT_MIDNIGHT, HOLDING = (45, 110, 150, 170), (150, 140, 140, 140)
+
+
+@pytest.mark.parametrize("sensor", [False, True])
 @pytest.mark.parametrize(
     ("others", "low", "supper", "expected"),
     [
-        ([CLIMBING] * 13, (45, 110, 150, 170), 7, "no answer"),
-        ([CLIMBING] * 13, (45, 110, 150, 170), 0, "lower"),
-        ([CLIMBING] * 13, (120, 45, 150, 170), 7, "lower"),
-        ([CLIMBING] * 5, (45, 110, 150, 170), 7, "lower"),
-        ([NORMAL] * 13, (45, 110, 150, 170), 7, "lower"),
+        ([CLIMBING] * 13, AT_MIDNIGHT, 7, "no answer"),
+        ([HOLDING] * 13, AT_MIDNIGHT, 7, "no answer"),
+        ([LOW] + [HOLDING] * 12, AT_MIDNIGHT, 7, "no answer"),
+        ([CLIMBING] * 13, AT_MIDNIGHT, 0, "lower"),
+        ([CLIMBING] * 13, AT_MIDNIGHT, 0.5, "lower"),
+        ([CLIMBING] * 13, (120, 110, 45, 170), 7, "lower"),
+        ([CLIMBING] * 13, (45, 50, 50, 170), 7, "lower"),
+        ([CLIMBING] * 5, AT_MIDNIGHT, 7, "lower"),
+        ([NORMAL] * 13, AT_MIDNIGHT, 7, "lower"),
+        ([(150, 85, 120, 170)] * 13, AT_MIDNIGHT, 7, "lower"),
+        ([(180, 175, 160, 145)] * 13, AT_MIDNIGHT, 7, "lower"),
+        ([LOW] * 2 + [HOLDING] * 11, AT_MIDNIGHT, 7, "lower"),
+        ([VERY_LOW] + [HOLDING] * 12, AT_MIDNIGHT, 7, "lower"),
     ],
 )
-def test_evening_lows_among_climbing_nights_leave_the_dose_open(others, low, supper, expected):
+def test_lows_on_boluses_among_nights_that_hold_up_leave_the_dose_open(
+    others, low, supper, expected, sensor
+):
     dosed = [(len(others), -2, "bolus", supper), (len(others), -2, "carbs", 60)]
-    found = advised([20] * (len(others) + 1), [*others, low], extra=dosed if supper else [])
+    found = advised([20] * (len(others) + 1), [*others, low], extra=dosed, sensor=sensor)
     assert found["advice"] == expected
     assert "fell to 45" in found["reason"]
+
+
+def test_a_low_that_outlasts_its_bolus_does_not_lower_the_dose_of_nights_that_are_all_high():
+    nights, bolus = [(240, 245, 230, 215)] * 13 + [(45, 50, 50, 170)], [(13, -3, "bolus", 7)]
+    assert rule(nights, extra=bolus, sensor=True) == ("no answer", "lows_on_boluses")
+    assert rule(nights, sensor=True) == ("lower", "severe_low")
+
+
+@pytest.mark.parametrize(("before", "expected"), [(240, "no answer"), (110, "lower")])
+def test_a_plunge_by_day_is_not_laid_to_long_acting_insulin(before, expected):
+    day = [(12, 8, "bolus", 5), (12, 15, "fingerstick", before), (12, 16, "fingerstick", 41)]
+    assert rule([HOLDING] * 14, extra=day)[0] == expected
 
 
 def test_the_same_correction_is_large_for_a_child_and_small_for_a_heavy_adult():
@@ -162,7 +188,12 @@ def test_the_manual_lists_every_rule():
     manual = (Path(__file__).parents[3] / "docs" / "basal.md").read_text(encoding="utf-8")
     lists = (
         *(refusals.URGENT, refusals.OBSTACLES, refusals.DOUBTS, rules.SEVERE, rules.TOO_MUCH),
-        *([rules.nightly_climb], rules.BARS, rules.GAPS, rules.REASONS_TO_KEEP),
+        *(
+            [rules.lows_on_boluses, rules.nightly_climb],
+            rules.BARS,
+            rules.GAPS,
+            rules.REASONS_TO_KEEP,
+        ),
     )
     assert not [each for found in lists for each in found if f"`{each.__name__}`" not in manual]
 

@@ -87,9 +87,19 @@ def test_an_automated_pump_gets_advice_on_carb_ratios_alone():
 @pytest.mark.parametrize("seed", range(4))
 def test_long_acting_advice_is_that_of_advise_basal(seed):
     record = simulate_person(14, seed=seed, therapy="injections", watch=False).record
-    advice = advise_basal(record).table.row(0, named=True)
+    dose, now = advise_basal(record).table["dose", "current_dose"].row(0)
     basal = review_settings(record).table.filter(setting="basal")
-    assert (basal["factor"] * advice["current_dose"]).to_list() == pytest.approx([advice["dose"]])
+    assert (basal["factor"] * now).to_list() == pytest.approx([dose] if dose else [])
+
+
+def test_no_ratio_is_strengthened_while_lows_on_boluses_leave_the_long_acting_dose_open():
+    settings = np.outer([0.95, 1.5, 1], np.ones(24))
+    user = User((7, 28), "hovorka", "tidy", therapy="injections")
+    review = review_settings(user.live(settings, 0)[0])
+    assert "A bolus may account for" in review.unanswered["reason"].item()
+    ratios = review.table.filter(setting="carb_ratio")
+    assert ratios["need"].min() > 20
+    assert ratios["factor", "rule"].rows() == [(1, "something_else_first")] * 3
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ class Night(NamedTuple):
     bedtime: float | None
     lowest: float
     highest: float
+    at_three: float | None
     morning: float | None
     correction: bool
     bolus_fall: float
@@ -117,6 +118,8 @@ class Low(NamedTuple):
     corrected: bool
     explained: bool
     after_meal: bool
+    began_on_bolus: bool
+    ended_on_bolus: bool
 
     @property
     def is_basal(self) -> bool:

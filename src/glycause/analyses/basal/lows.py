@@ -25,6 +25,10 @@ LEAST_PER_KG, LEAST_UNITS = 0.5, 15
 """The total daily dose is taken as at least this, by weight or else outright."""
 LEVEL = 20
 """mg/dL. A night that falls by less is level."""
+CLEAR = 90
+"""mg/dL that is well clear of a low."""
+STEEP, STEEP_WITHIN = 120, timedelta(hours=2)
+"""A fall of so many mg/dL, so soon, is faster than long-acting insulin acts."""
 
 _KEYS = ("person", "night")
 _time, _value = pl.col("time"), pl.col("value")
@@ -62,8 +66,19 @@ def find_lows(readings: pl.DataFrame, boluses: pl.DataFrame) -> pl.DataFrame:
     `asleep` is `corrected` if it followed a correction, and `explained` if without that glucose
     would have stayed level, or above 140 mg/dL. A mild one comes `after_meal` if the same is true
     of a late meal's bolus.
+
+    It `began_on_bolus` or `ended_on_bolus` if boluses of any kind were then acting strongly enough
+    to cause it. Both hold for one that is explained, and for a plunge by day.
     """
     lows = _lows(readings).with_row_index("low")
+    plunged = pl.col("low").is_in(_plunges(lows, readings, boluses).implode())
+    explained = pl.col("enough").fill_null(False)
+    on_bolus = {
+        f"{moment}_on_bolus": explained
+        | plunged
+        | pl.col("low").is_in(_on_boluses(lows, boluses, moment).implode())
+        for moment in ("began", "ended")
+    }
     corrected = _accounted_for(lows, readings, boluses.filter("correction"), INSULIN_DURATION)
     fed = _accounted_for(lows, readings, boluses.filter(~pl.col("correction")), MEAL_BOLUS)
     lows = lows.join(corrected, on="low", how="left").sort("began")
@@ -75,9 +90,31 @@ def find_lows(readings: pl.DataFrame, boluses: pl.DataFrame) -> pl.DataFrame:
         *(*_KEYS, "time", "ended", "lowest", "asleep", "severe", "brief"),
         since_bolus=(pl.col("began") - pl.col("given")).dt.total_minutes(),
         corrected=pl.col("enough").is_not_null(),
-        explained=pl.col("enough").fill_null(False),
+        explained=explained,
         after_meal=pl.col("low").is_in(fed.filter("enough")["low"].implode()) & ~pl.col("severe"),
+        **on_bolus,
     )
+
+
+def _on_boluses(lows: pl.DataFrame, boluses: pl.DataFrame, moment: str) -> pl.Series:
+    """Each `low` that would be `CLEAR` but for what boluses did in the hours up to that `moment`.
+
+    Food is not weighed against them, so this shows only that they may be the cause.
+    """
+    pairs = lows.join(boluses.select(*_KEYS, "effect", given=_time), on=_KEYS)
+    pairs = pairs.filter(pl.col("began") - pl.col("given") >= INSULIN_ONSET)
+    age = (pairs[moment] - pairs["given"]).dt.total_minutes()
+    pairs = pairs.with_columns(pl.col("effect") * (_acted(age) - _acted(age - MEAL_BOLUS)))
+    without = pairs.group_by("low").agg(without=pl.col("lowest").first() + pl.col("effect").sum())
+    return without.filter(pl.col("without") >= CLEAR)["low"]
+
+
+def _plunges(lows: pl.DataFrame, readings: pl.DataFrame, boluses: pl.DataFrame) -> pl.Series:
+    """Each `low` by day after a `STEEP` fall, in people who take boluses and may not log one."""
+    by_day = lows.filter(~pl.col("asleep")).join(boluses, on="person", how="semi")
+    before = by_day.select(*_KEYS, "low", "lowest", nadir=_time).join(readings, on=_KEYS)
+    before = before.filter(_time.is_between(pl.col("nadir") - STEEP_WITHIN, "nadir"))
+    return before.filter(_value - pl.col("lowest") >= STEEP)["low"]
 
 
 def _accounted_for(

@@ -44,7 +44,7 @@ def night_table(record: Record, as_of: Moment | None = None) -> pl.DataFrame:
     """A row per person and night, up to the one to come or under way at `as_of` (their last row).
 
     See `Nights` for the columns. The rules also need `injected`, `twice`, `last_reading` (since the
-    night before), `severe` (under 54 mg/dL), `ate` and `as_of`.
+    night before), `at_three` (mg/dL at 03:00), `severe` (under 54 mg/dL), `ate` and `as_of`.
     """
     if as_of is None:
         ends = record.observed.group_by("person").agg(as_of=pl.col("time").max())
@@ -133,6 +133,7 @@ def _glucose(record: Record) -> pl.DataFrame:
     nearest = checks(rows)
     ends = nearest.group_by(_KEYS).agg(
         bedtime=pl.when(check == CHECKS[0]).then(_value).max(),
+        at_three=pl.when(check == CHECKS[1]).then(_value).max(),
         morning=pl.when(check == CHECKS[-1]).then(_value).max(),
     )
     # Just outside the night, a reading counts if it is low or stands for a check.

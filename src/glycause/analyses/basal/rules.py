@@ -9,7 +9,6 @@ from statistics import median
 from typing import NamedTuple
 
 from glycause.analyses.basal.course import (
-    CLIMB,
     FORTNIGHT,
     MONTH,
     NEAR_LOW,
@@ -19,6 +18,7 @@ from glycause.analyses.basal.course import (
     Low,
     Night,
 )
+from glycause.analyses.basal.lows import CLEAR, LEVEL
 from glycause.analyses.basal.urgent import when
 from glycause.analyses.consensus import HIGH, TIGHT_HIGH, VERY_LOW
 from glycause.analyses.unread import low_text
@@ -27,10 +27,11 @@ from glycause.timeline.action import INSULIN_DURATION
 
 NOW_AND_THEN, OFTEN, VERY_OFTEN, MOST = 0.1, 0.2, 0.4, 0.75
 """Shares of nights."""
-LATE_NIGHT = 3
-"""From this hour, a low is the long-acting dose's until shown otherwise."""
 ROOM = 120
-"""mg/dL. Where the first nights usually go down to this, one dip is already a warning."""
+"""mg/dL. Where the first nights usually go down to this, one dip is already a warning. Where
+mornings are usually under it, long-acting insulin has a part in any low."""
+FEWEST_FASTS = 4
+"""Nights with no food and no low, to say how glucose goes on long-acting insulin alone."""
 
 
 class Sign(NamedTuple):
@@ -53,15 +54,8 @@ def severe_low(course: Course) -> Sign | None:
 
 def severe_low_by_day(course: Course) -> Sign | None:
     """The same by day with no bolus acting, where boluses are logged or seem not to be taken."""
-    for low in course.lows(1):
-        if low.asleep or not low.severe or course.cut_since(low):
-            continue
-        if low.since_bolus is None:
-            unaided = course.person.fact("diabetes") == "type2"
-        else:
-            unaided = INSULIN_DURATION < low.since_bolus < DAY
-        if unaided:
-            return Sign(f"{fell_to(low, course)}, when no logged bolus was acting.", low.taken)
+    for low in _unaided_lows_by_day(course, 1):
+        return Sign(f"{fell_to(low, course)}, when no logged bolus was acting.", low.taken)
     return None
 
 
@@ -144,27 +138,37 @@ def high_since(course: Course) -> bool:
     return len(mornings) == NIGHTS and round(median(mornings)) > HIGH
 
 
-def evening_lows(course: Course) -> str | None:
-    """Lows that all came on a bolus, in a long record whose other nights climb.
+def lows_on_boluses(course: Course) -> str | None:
+    """Lows that came on boluses, in a long record whose other nights hold up once those are spent.
 
-    Less long-acting insulin would then raise every morning, and leave the lows' cause in place.
+    Less long-acting insulin would then raise every morning, and leave the lows' cause in place. A
+    low that outlasts its bolus is not let off, unless the other nights are high throughout. One
+    night's mild low may have had no bolus, since that alone would not lower the dose either.
     """
-    lows = [low for low in course.lows(FORTNIGHT) if low.asleep or low.severe]
-    on_a_bolus = [
-        low.since_bolus is not None and low.since_bolus <= INSULIN_DURATION for low in lows
+    fasts = [
+        (night.at_three, night.morning)
+        for night in course.seen(FORTNIGHT)
+        if night.at_three and night.morning and night.kind != "low" and not night.ate
     ]
-    late = any(low.asleep and LATE_NIGHT <= low.time.hour < 12 for low in lows)
-    if not (course.is_long and lows and all(on_a_bolus)) or late:
+    if not course.is_long or len(fasts) < FEWEST_FASTS or any(map(nightly_fall, course.mornings)):
         return None
-    low_nights = {low.night for low in lows if low.asleep}
-    others = [night for night in course.seen(FORTNIGHT) if night.night not in low_nights]
-    rises = [night.bolus_fall - night.fall for night in others if not night.ate]
-    if len(rises) < WEEK or median(rises) < CLIMB:
+    at_three, morning = map(median, zip(*fasts, strict=True))
+    is_high = min(at_three, morning) > HIGH
+    if not is_high and (at_three < CLEAR or morning < ROOM or at_three - morning >= LEVEL):
         return None
+    lows = [low for low in course.lows(FORTNIGHT) if low.asleep and not low.brief]
+    lows += _unaided_lows_by_day(course, FORTNIGHT)
+    others = [low for low in lows if not (low.ended_on_bolus or (is_high and low.began_on_bolus))]
+    deep = any(low.severe or round(low.lowest) < VERY_LOW for low in others)
+    if deep or len({low.night for low in others}) > 1 or len(others) == len(lows):
+        return None
+    worst, text = min(lows, key=lambda low: low.lowest), course.unit.text
+    which = "it" if len(lows) == 1 else f"{len(lows) - len(others)} of {len(lows)} recent lows"
     return (
-        "But every recent low came within six hours of a bolus, and on the other nights glucose "
-        "climbs, so these nights do not settle the long-acting dose. Go over the evening's bolus, "
-        "food and exercise with the care team."
+        f"{fell_to(worst, course)}. A bolus may account for {which}, and on the other nights "
+        f"glucose was around {text(at_three)} at 03:00 and {text(morning)} at 07:00. So it is not "
+        "clear that there is too much long-acting insulin. Go over the boluses, food and exercise "
+        "before the lows with the care team."
     )
 
 
@@ -334,6 +338,16 @@ def level_and_time(low: Low, course: Course) -> str:
 
 def _unexplained_lows(course: Course, span: int) -> list[Low]:
     return [low for low in course.night_lows(span) if not low.explained]
+
+
+def _unaided_lows_by_day(course: Course, span: int) -> list[Low]:
+    def is_unaided(low: Low) -> bool:
+        if low.since_bolus is None:
+            return course.person.fact("diabetes") == "type2"
+        return INSULIN_DURATION < low.since_bolus < DAY
+
+    severe = (low for low in course.lows(span) if low.severe and not low.asleep)
+    return [low for low in severe if is_unaided(low) and not course.cut_since(low)]
 
 
 def _unexplained(low: Low) -> str:

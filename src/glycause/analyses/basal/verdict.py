@@ -74,8 +74,8 @@ def _titrate(course: Course) -> Verdict:
         return Verdict(NO_ANSWER, obstacle.words, obstacle.rule)
     doubt = _first(refusals.DOUBTS, course)
     excess = _standing(rules.SEVERE, course) or _standing(rules.TOO_MUCH, course, rules.high_since)
-    if excess and (conflict := _first([rules.evening_lows], course)):
-        return Verdict(NO_ANSWER, f"{excess.words} {conflict.words}", conflict.rule)
+    if excess and (conflict := _first([rules.lows_on_boluses], course)):
+        return Verdict(NO_ANSWER, conflict.words, conflict.rule)
     if doubt and excess:
         return Verdict(LOWER, f"{excess.words} {doubt.words}", excess.rule, (LOWER,))
     if doubt:

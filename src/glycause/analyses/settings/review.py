@@ -10,6 +10,7 @@ from glycause.analyses.basal import refusals, urgent
 from glycause.analyses.basal.course import Course, courses
 from glycause.analyses.basal.doses import check_doses
 from glycause.analyses.basal.nights import night_table
+from glycause.analyses.basal.rules import lows_on_boluses
 from glycause.analyses.basal.verdict import KEEP, LOWER, RAISE, STEP, Verdict, judge, next_dose
 from glycause.analyses.illness import detect_illness
 from glycause.analyses.lows import explain_lows
@@ -142,6 +143,8 @@ def _review(
     held = urgent.caution(course.latest, unit)
     if rows and rows[0]["factor"] != 1:
         held = held or "The long-acting dose comes first."
+    if verdict.rule == lows_on_boluses.__name__:
+        held = held or "Lows come first, and boluses may have caused some."
     cases = [each.case._replace(waits=held) for each in evidence]
     decisions = decide_all(cases, lambda shares: replay(doses, shares).lows)
     rows += [_row(*pair) for pair in zip(evidence, decisions, strict=True)]
