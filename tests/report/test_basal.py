@@ -87,3 +87,10 @@ def test_a_report_does_not_ask_to_treat_a_low_that_is_long_past():
     doses, nights = [20] * 4, [NORMAL] * 3 + [(110, 100, 80, 60)]
     assert "treat that first" in advised(doses, nights, sensor=True)["reason"]
     assert "treat that" not in words(section(doses, nights))
+
+
+def test_lows_on_boluses_give_no_direction_and_keep_more_basal_off_the_first_page():
+    nights, bolus = [CLIMBING] * 13 + [(45, 110, 150, 170)], [(13, -3, "bolus", 7)]
+    found = build(Subject.of(ward(stay([20] * 14, nights, sensor=True, extra=bolus))))
+    assert "No direction for long-acting insulin" in words(found)
+    assert [(each.basal, "fell to 45" in each.text) for each in found.findings] == [(-1, True)]

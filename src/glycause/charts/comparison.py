@@ -40,14 +40,14 @@ def draw(
     if isinstance(result, MetricsByPeriod):
         return _series(table)
     title = "Change, with the range that chance leaves open"
-    panels = [profiles(result, table["person"][0]), _differences(table, result.unit, title)]
+    panels = [_profiles(result, table["person"][0]), _differences(table, result.unit, title)]
     if (causes := result.causes.filter(person=table["person"][0])).height:
         panels.append(_causes(causes))
     whole: Chart = alt.vconcat(*panels).resolve_scale(color="independent")
     return whole
 
 
-def profiles(comparison: Comparison, person: str) -> Chart:
+def _profiles(comparison: Comparison, person: str) -> Chart:
     """Each period's median through the day, in a band that holds half of the time."""
     unit, metrics = comparison.unit, comparison.table["metric"]
     goal = targets_named("standard" if "in_range" in metrics else "pregnancy")

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from glycause.analyses.consensus import ENOUGH_DAYS, Targets, targets_named
 from glycause.analyses.episodes import Episodes, find_episodes
 from glycause.analyses.highs import Highs, explain_highs
+from glycause.analyses.illness import Alarms, detect_illness
 from glycause.analyses.lows import Lows, explain_lows
 from glycause.analyses.lows.causes import ARTEFACT
 from glycause.analyses.lows.marks import marks_in, overruled
@@ -158,6 +159,10 @@ class Subject:
     @cached_property
     def highs(self) -> Highs:
         return self._in_period(self.explained[1])
+
+    @cached_property
+    def illness(self) -> Alarms:
+        return detect_illness(self.history)
 
     @cached_property
     def meals(self) -> MealReview:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from glycause.analyses.basal import BasalPatterns, advise_basal, find_nights, mine_basal_patterns
-from glycause.analyses.basal.course import NIGHTS
+from glycause.analyses.basal.logbook import NIGHTS
 from glycause.analyses.basal.patterns import mine_sequences, sequences_of
 from glycause.analyses.consensus import HIGH, LOW, TIGHT_HIGH, VERY_LOW
 from glycause.errors import InputError
@@ -54,6 +54,13 @@ def cross_validate(
 ) -> CrossValidation:
     """Mine anchored patterns without some of the patients, and try them on those.
 
+    Parameters
+    ----------
+    method, min_support
+        As in `mine_basal_patterns`.
+    folds, seed
+        Into how many parts the patients are split, at random.
+
     Returns
     -------
     CrossValidation
@@ -74,12 +81,12 @@ def cross_validate(
     tallies, tables = {}, []
     for fold in range(folds):
         name, held_out = str(fold + 1), patients.filter(fold_of == fold)
-        learnt = mine_sequences(patients.filter(fold_of != fold), whole.mining)
-        tallies[name] = _tally(learnt, held_out["sequence"].to_list())
+        mined = mine_sequences(patients.filter(fold_of != fold), whole.mining)
+        tallies[name] = _tally(mined, held_out["sequence"].to_list())
         stays = held_out["sequence"].list.join(",") + ","
-        shares = [stays.str.starts_with(f"{each},").mean() for each in learnt.table["pattern"]]
+        shares = [stays.str.starts_with(f"{each},").mean() for each in mined.table["pattern"]]
         tables.append(
-            learnt.table.with_columns(
+            mined.table.with_columns(
                 fold=pl.lit(name), held_out_support=pl.Series(shares, dtype=pl.Float64)
             ).select("fold", "pattern", "support", "held_out_support")
         )
@@ -142,6 +149,13 @@ def trial(
     sensor: bool = True,
 ) -> pl.DataFrame:
     """Treat the same virtual children under each controller, where None is the ward's doctors.
+
+    Parameters
+    ----------
+    controllers
+        By name, functions from the record so far to each child's next dose in U.
+    sensor
+        Whether the children wear one, besides the four spot checks.
 
     Returns
     -------

@@ -10,6 +10,7 @@ from benchmarks.settings_people import User
 from glycause import InputError, Record, advise_basal, review_settings
 from glycause.simulate import simulate_person
 from glycause.simulate.routine import Event
+from glycause.twin import Twin
 from tests.diary import at, diary
 from tests.records import sensor_trace
 
@@ -138,6 +139,17 @@ def test_too_little_data_is_no_answer(days):
     review = review_settings(record)
     assert review.table.is_empty()
     assert review.unanswered.height
+
+
+def test_each_twin_of_a_large_record_is_fitted_once(monkeypatch):
+    fitted, fit = [], Twin.fit
+    monkeypatch.setattr(Twin, "fit", lambda person: fitted.append(person.person) or fit(person))
+    for module in ("twin.model", "analyses.settings.review"):
+        monkeypatch.setattr(f"glycause.{module}.MOST_KEPT", 1)
+    table = pump_user(basal=1.35).table
+    both = pl.concat(table.with_columns(person=pl.lit(name)) for name in "ab")
+    assert review_settings(Record.from_table(both)).table.height == 24
+    assert fitted == ["a", "b"]
 
 
 def test_too_few_days_are_refused():

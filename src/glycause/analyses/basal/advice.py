@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 import polars as pl
 
 from glycause.analyses.basal import similar
-from glycause.analyses.basal.course import courses
 from glycause.analyses.basal.doses import check_doses
-from glycause.analyses.basal.nights import night_table
+from glycause.analyses.basal.logbook import logbooks
+from glycause.analyses.basal.nights import night_table, times_of_asking
 from glycause.analyses.basal.refusals import STALE
 from glycause.analyses.basal.urgent import when
 from glycause.analyses.basal.verdict import NO_ANSWER, RAISE, Verdict, judge, next_dose
@@ -133,7 +133,7 @@ def advise_basal(
         answered = nights.filter(~pl.col("person").is_in([each.person for each in skipped]))
         choices = similar.choices(answered, _HISTORIES[history])
     evidence = choices.rows_by_key("person", named=True)
-    asked = dict(nights["person", "as_of"].unique("person").rows())
+    asked = times_of_asking(nights)
     rows = []
     for person, verdict in verdicts.items():
         found = None if history is None else evidence.get(person, [])
@@ -149,7 +149,7 @@ def advise_basal(
 
 def judge_each(record: Record, nights: pl.DataFrame) -> dict[str, Verdict]:
     """What the rules alone say of each person, from their rows of `night_table`."""
-    return {course.person.person: judge(course) for course in courses(record, nights)}
+    return {logbook.person.person: judge(logbook) for logbook in logbooks(record, nights)}
 
 
 def _check_doses(record: Record, verdicts: dict[str, Verdict]) -> None:

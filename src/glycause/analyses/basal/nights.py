@@ -1,6 +1,6 @@
 """How each night went, from the sensor where there is one and else from spot checks."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 import polars as pl
@@ -57,6 +57,11 @@ def night_table(record: Record, as_of: Moment | None = None) -> pl.DataFrame:
     for part in parts:
         table = table.join(part, on=_KEYS, how="left", maintain_order="left")
     return table.with_columns(pl.col("observed", "severe", "correction", "ate").fill_null(False))
+
+
+def times_of_asking(nights: pl.DataFrame) -> dict[str, datetime]:
+    """The `as_of` of each person in a `night_table`."""
+    return dict(nights["person", "as_of"].unique("person").rows())
 
 
 def readings(record: Record) -> pl.DataFrame:

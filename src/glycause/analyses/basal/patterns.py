@@ -39,7 +39,7 @@ class Nights(Result):
     """
 
 
-class Mining(NamedTuple):
+class MiningOptions(NamedTuple):
     """The options of `mine_basal_patterns`."""
 
     method: str
@@ -55,29 +55,38 @@ class BasalPatterns(Result):
 
     sequences: pl.DataFrame
     """`person, sequence`: what was mined."""
-    mining: Mining
+    mining: MiningOptions
 
     def matching(self, patient: Record) -> Self:
-        """The patterns that agree with a new patient's days so far, and go on from there."""
+        """The patterns that agree with a new patient's days so far, and go on from there.
+
+        Returns
+        -------
+        BasalPatterns
+            Those rows, with their support unchanged.
+        """
         if patient.people.height != 1:
             raise InputError(f"matching needs one patient, but there are {patient.people.height}.")
         found = sequences_of(patient, self.mining.method, self.mining.anchored)
         if found.is_empty():
             skipped = [NoAnswer(patient.person, "Matching patterns", _NO_SEQUENCE)]
             return replace(self, table=self.table.clear(), unanswered=unanswered(skipped))
-        table = self.continuing(found["sequence"][0].to_list())
+        so_far, anchored = found["sequence"][0].to_list(), self.mining.anchored
+        fits = [
+            supports(pattern.split(",")[:-1], so_far, anchored=anchored)
+            for pattern in self.table["pattern"]
+        ]
+        table = self.table.filter(pl.Series(fits, dtype=pl.Boolean))
         return replace(self, table=table, unanswered=unanswered())
 
-    def continuing(self, sequence: Sequence[str]) -> pl.DataFrame:
-        """The rows of the patterns that hold `sequence` before their last symbol."""
-        fits = (
-            supports(pattern.split(",")[:-1], sequence, anchored=self.mining.anchored)
-            for pattern in self.table["pattern"]
-        )
-        return self.table.filter(pl.Series(fits, dtype=pl.Boolean))
-
     def adding(self, discharged: Record) -> "BasalPatterns":
-        """Mine again with more patients. One who is already here is replaced."""
+        """Mine again with more patients. One who is already here is replaced.
+
+        Returns
+        -------
+        BasalPatterns
+            The patterns of all the patients together, mined with the same options.
+        """
         stay = ~pl.col("person").is_in(discharged.people["person"].implode())
         found = sequences_of(discharged, self.mining.method, self.mining.anchored)
         skipped = self.unanswered.filter(stay, question="Sequence")
@@ -89,7 +98,12 @@ class BasalPatterns(Result):
 
 
 def find_nights(record: Record, *, method: str = "default") -> Nights:
-    """Each night's class, beside the long-acting dose before it. `paper` gives its Table 3.
+    """Each night's class, beside the long-acting dose before it.
+
+    Parameters
+    ----------
+    method
+        `default`, or `paper` for Table 3 of Deja et al. 2015, which needs each patient's weight.
 
     Returns
     -------
@@ -132,7 +146,7 @@ def mine_basal_patterns(
     shortest = _method(method).MIN_LENGTH if min_length is None else min_length
     if max_length is None:
         max_length = max(shortest, LONGEST_ANCHORED) if anchored else shortest
-    mining = Mining(method, min_support, anchored, shortest, max_length)
+    mining = MiningOptions(method, min_support, anchored, shortest, max_length)
     found = sequences_of(record, method, anchored)
     return mine_sequences(found, mining, _without(record, found, "Sequence"))
 
@@ -147,7 +161,7 @@ def sequences_of(record: Record, method: str = "default", anchored: bool = True)
 
 
 def mine_sequences(
-    sequences: pl.DataFrame, mining: Mining, skipped: Sequence[NoAnswer] = ()
+    sequences: pl.DataFrame, mining: MiningOptions, skipped: Sequence[NoAnswer] = ()
 ) -> BasalPatterns:
     """The patterns in a frame of `person, sequence`."""
     found = mine(

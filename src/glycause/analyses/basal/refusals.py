@@ -7,15 +7,15 @@ from statistics import median
 import polars as pl
 
 from glycause.analyses.basal import urgent
-from glycause.analyses.basal.course import (
+from glycause.analyses.basal.doses import DAILY
+from glycause.analyses.basal.logbook import (
     FORTNIGHT,
     MONTH,
     NIGHTS,
     WEEK,
-    Course,
+    Logbook,
     Night,
 )
-from glycause.analyses.basal.doses import DAILY
 from glycause.analyses.basal.nights import UNSTATED
 from glycause.analyses.basal.urgent import when
 from glycause.record.signals import INSULIN_SIGNALS
@@ -33,29 +33,29 @@ _NOTE_ON_A_DOSE = pl.col("reason").is_in([each.in_note for each in (DOSE_CHANGE,
 # Urgent care, and no dose
 
 
-def ketones(course: Course) -> str | None:
-    return urgent.ketones(course.latest, course.unit)
+def ketones(logbook: Logbook) -> str | None:
+    return urgent.ketones(logbook.latest, logbook.unit)
 
 
-def stated_crisis(course: Course) -> str | None:
-    if not course.person.fact("ketoacidosis_or_hyperosmolar"):
+def stated_crisis(logbook: Logbook) -> str | None:
+    if not logbook.person.fact("ketoacidosis_or_hyperosmolar"):
         return None
     return "Get urgent care: ketoacidosis or a hyperosmolar state needs its own protocol."
 
 
-def extreme_glucose(course: Course) -> str | None:
-    return urgent.extreme_glucose(course.latest, course.unit)
+def extreme_glucose(logbook: Logbook) -> str | None:
+    return urgent.extreme_glucose(logbook.latest, logbook.unit)
 
 
-def days_of_high_glucose(course: Course) -> str | None:
-    return urgent.days_of_high_glucose(course.latest, course.unit)
+def days_of_high_glucose(logbook: Logbook) -> str | None:
+    return urgent.days_of_high_glucose(logbook.latest, logbook.unit)
 
 
-def unread_ketones(course: Course) -> str | None:
+def unread_ketones(logbook: Logbook) -> str | None:
     """Ketones as `HI` or `+++`, or a note about them, may be the worst news in the file."""
-    if (lost := course.person.unread).is_empty() or lost.filter(_OF_KETONES).is_empty():
+    if (lost := logbook.person.unread).is_empty() or lost.filter(_OF_KETONES).is_empty():
         return None
-    if words := course.unread(["ketones"], urgent.KETONES_COUNT, _OF_KETONES):
+    if words := logbook.unread(["ketones"], urgent.KETONES_COUNT, _OF_KETONES):
         return f"If ketones are raised, get urgent care now. {words}"
     return None
 
@@ -66,40 +66,40 @@ URGENT = (ketones, stated_crisis, days_of_high_glucose, extreme_glucose, unread_
 # No answer
 
 
-def pump(course: Course) -> str | None:
-    stated = course.person.fact("therapy") in ("pump", "automated")
-    if stated or _had("pump", course.days(FORTNIGHT)):
+def pump(logbook: Logbook) -> str | None:
+    stated = logbook.person.fact("therapy") in ("pump", "automated")
+    if stated or _had("pump", logbook.days(FORTNIGHT)):
         return "These rules are for daily injections, not for a pump."
     return None
 
 
-def premixed(course: Course) -> str | None:
-    if _had("premixed", course.days(FORTNIGHT)):
+def premixed(logbook: Logbook) -> str | None:
+    if _had("premixed", logbook.days(FORTNIGHT)):
         return "The long-acting part of premixed insulin cannot be changed on its own."
     return None
 
 
-def intravenous(course: Course) -> str | None:
-    if _had("intravenous", course.days(NIGHTS)[-NIGHTS:]):
+def intravenous(logbook: Logbook) -> str | None:
+    if _had("intravenous", logbook.days(NIGHTS)[-NIGHTS:]):
         return "Intravenous insulin was still running in the last days."
     return None
 
 
-def pregnancy(course: Course) -> str | None:
-    if course.person.fact("pregnant"):
+def pregnancy(logbook: Logbook) -> str | None:
+    if logbook.person.fact("pregnant"):
         return "These rules do not aim for the lower targets of pregnancy."
     return None
 
 
-def unread_input(course: Course) -> str | None:
+def unread_input(logbook: Logbook) -> str | None:
     """One dose that was missed or extra bears only on the nights around it."""
     signals = ("glucose", *INSULIN_SIGNALS, "carbs", "ketones")
-    lately = course.unread(signals, timedelta(WEEK))
-    return lately or course.unread(signals, timedelta(MONTH), ~_NOTE_ON_A_DOSE)
+    lately = logbook.unread(signals, timedelta(WEEK))
+    return lately or logbook.unread(signals, timedelta(MONTH), ~_NOTE_ON_A_DOSE)
 
 
-def unstated_insulin(course: Course) -> str | None:
-    if not _had(UNSTATED, course.days(NIGHTS)):
+def unstated_insulin(logbook: Logbook) -> str | None:
+    if not _had(UNSTATED, logbook.days(NIGHTS)):
         return None
     return (
         "Some insulin in the last days is of no stated kind, and may be long-acting or premixed. "
@@ -107,35 +107,35 @@ def unstated_insulin(course: Course) -> str | None:
     )
 
 
-def no_injections(course: Course) -> str | None:
-    if any(night.injected for night in course.days(FORTNIGHT)):
+def no_injections(logbook: Logbook) -> str | None:
+    if any(night.injected for night in logbook.days(FORTNIGHT)):
         return None
     return f"No long-acting insulin is logged in the last {FORTNIGHT} days."
 
 
-def stale(course: Course) -> str | None:
-    last = max(filter(None, (night.last_reading for night in course.days(MONTH))), default=None)
-    if last is None or course.as_of is None or course.as_of - last <= STALE:
+def stale(logbook: Logbook) -> str | None:
+    last = max(filter(None, (night.last_reading for night in logbook.days(MONTH))), default=None)
+    if last is None or logbook.as_of is None or logbook.as_of - last <= STALE:
         return None
     return (
-        f"The last reading, at {when(last)}, is too old to dose by at {when(course.as_of)}. "
+        f"The last reading, at {when(last)}, is too old to dose by at {when(logbook.as_of)}. "
         "Measure again."
     )
 
 
-def too_few_nights(course: Course) -> str | None:
-    if (seen := len(course.seen(FORTNIGHT))) < NIGHTS:
+def too_few_nights(logbook: Logbook) -> str | None:
+    if (seen := len(logbook.seen(FORTNIGHT))) < NIGHTS:
         return (
             f"Of the last {FORTNIGHT} nights {seen} were observed, and {NIGHTS} are needed: by "
             "a sensor, or by checks at 00:00, 03:00, 05:00 and 07:00."
         )
-    if not any(night.kind for night in course.nights(NIGHTS)):
+    if not any(night.kind for night in logbook.nights(NIGHTS)):
         return f"None of the last {NIGHTS} nights was observed."
     return None
 
 
-def not_daily(course: Course) -> str | None:
-    days = course.days(FORTNIGHT)
+def not_daily(logbook: Logbook) -> str | None:
+    days = logbook.days(FORTNIGHT)
     dosed = [night.night for night in days if night.injected]
     if len(dosed) < 2 or max(dosed[-1] - dosed[-2], days[-1].night - dosed[-1]) > DAILY:
         return "Long-acting insulin is weekly, or has not been logged every day of late."
@@ -151,8 +151,8 @@ OBSTACLES = (
 # No dose to step from: the direction `lower`, or else no answer
 
 
-def logged_twice(course: Course) -> str | None:
-    twice = [night.twice for night in course.days(WEEK) if night.injected]
+def logged_twice(logbook: Logbook) -> str | None:
+    twice = [night.twice for night in logbook.days(WEEK) if night.injected]
     # An earlier pair only leaves a gap, unless most days have one.
     if not (twice[-1] or 2 * sum(map(bool, twice)) > len(twice)):
         return None
@@ -162,14 +162,14 @@ def logged_twice(course: Course) -> str | None:
     )
 
 
-def no_whole_dose(course: Course) -> str | None:
-    if all(night.dose is None for night in course.days(NIGHTS)):
+def no_whole_dose(logbook: Logbook) -> str | None:
+    if all(night.dose is None for night in logbook.days(NIGHTS)):
         return f"No whole daily dose is logged for the last {NIGHTS} nights."
-    return "The latest dose is logged as zero." if course.doses[-1] == 0 else None
+    return "The latest dose is logged as zero." if logbook.doses[-1] == 0 else None
 
 
-def unusual_dose(course: Course) -> str | None:
-    *earlier, dose = course.doses
+def unusual_dose(logbook: Logbook) -> str | None:
+    *earlier, dose = logbook.doses
     if not earlier:
         return None
     usual = median(earlier[-WEEK:])

@@ -8,14 +8,14 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from glycause.analyses.basal.course import (
+from glycause.analyses.basal.logbook import (
     FORTNIGHT,
     MONTH,
     NEAR_LOW,
     NIGHTS,
     WEEK,
-    Course,
-    Low,
+    Logbook,
+    LowEpisode,
     Night,
 )
 from glycause.analyses.basal.lows import CLEAR, LEVEL
@@ -34,7 +34,7 @@ FEWEST_FASTS = 4
 """Nights with no food and no low, to say how glucose goes on long-acting insulin alone."""
 
 
-class Sign(NamedTuple):
+class Indication(NamedTuple):
     """What a morning showed, and the dose that was taken for it."""
 
     words: str
@@ -44,101 +44,101 @@ class Sign(NamedTuple):
 # Lower
 
 
-def severe_low(course: Course) -> Sign | None:
+def severe_low(logbook: Logbook) -> Indication | None:
     """A lasting low under 54 mg/dL in the night, which no correction explains."""
-    for low in course.night_lows(1):
+    for low in logbook.night_lows(1):
         if low.severe and not low.explained:
-            return Sign(f"{fell_to(low, course)}, {_unexplained(low)}.", low.taken)
+            return Indication(f"{fell_to(low, logbook)}, {_unexplained(low)}.", low.taken)
     return None
 
 
-def severe_low_by_day(course: Course) -> Sign | None:
+def severe_low_by_day(logbook: Logbook) -> Indication | None:
     """The same by day with no bolus acting, where boluses are logged or seem not to be taken."""
-    for low in _unaided_lows_by_day(course, 1):
-        return Sign(f"{fell_to(low, course)}, when no logged bolus was acting.", low.taken)
+    for low in _unaided_lows_by_day(logbook, 1):
+        return Indication(f"{fell_to(low, logbook)}, when no logged bolus was acting.", low.taken)
     return None
 
 
-def repeated_lows(course: Course) -> Sign | None:
+def repeated_lows(logbook: Logbook) -> Indication | None:
     """A second low night in three, even after corrections."""
-    lows, last = course.night_lows(NIGHTS), course.night_lows(1)
+    lows, last = logbook.night_lows(NIGHTS), logbook.night_lows(1)
     if not last or (nights := len({low.night for low in lows})) < 2:
         return None
-    words = f"{fell_to(lows[0], course)}, and went low on {nights} of {NIGHTS} nights in a row."
-    return Sign(words, last[0].taken)
+    words = f"{fell_to(lows[0], logbook)}, and went low on {nights} of {NIGHTS} nights in a row."
+    return Indication(words, last[0].taken)
 
 
-def frequent_low_nights(course: Course) -> Sign | None:
+def frequent_low_nights(logbook: Logbook) -> Indication | None:
     """In a long record, unexplained lows on a fifth of the last fortnight's nights."""
-    lows, seen = _unexplained_lows(course, FORTNIGHT), len(course.seen(FORTNIGHT))
-    nights, last = len({low.night for low in lows}), _unexplained_lows(course, 1)
-    if not (last and course.is_long) or nights < max(OFTEN * seen, 2):
+    lows, seen = _unexplained_lows(logbook, FORTNIGHT), len(logbook.seen(FORTNIGHT))
+    nights, last = len({low.night for low in lows}), _unexplained_lows(logbook, 1)
+    if not (last and logbook.is_long) or nights < max(OFTEN * seen, 2):
         return None
-    words = f"{fell_to(last[0], course)}, which made {nights} low nights in {FORTNIGHT}."
-    return Sign(words, last[0].taken)
+    words = f"{fell_to(last[0], logbook)}, which made {nights} low nights in {FORTNIGHT}."
+    return Indication(words, last[0].taken)
 
 
-def low_night(course: Course) -> Sign | None:
+def low_night(logbook: Logbook) -> Indication | None:
     """An unexplained low, unless it is the only one in over a week of room.
 
     In a long record, it must have touched 54 mg/dL.
     """
-    last = _unexplained_lows(course, 1)
-    if not last or (course.is_long and round(last[0].lowest) >= VERY_LOW):
+    last = _unexplained_lows(logbook, 1)
+    if not last or (logbook.is_long and round(last[0].lowest) >= VERY_LOW):
         return None
-    alone = len({low.night for low in _unexplained_lows(course, MONTH)}) == 1
-    if alone and len(course.seen(MONTH)) > WEEK and course.usual_lowest > ROOM:
+    alone = len({low.night for low in _unexplained_lows(logbook, MONTH)}) == 1
+    if alone and len(logbook.seen(MONTH)) > WEEK and logbook.usual_lowest > ROOM:
         return None
-    return Sign(f"{fell_to(last[0], course)}, {_unexplained(last[0])}.", last[0].taken)
+    return Indication(f"{fell_to(last[0], logbook)}, {_unexplained(last[0])}.", last[0].taken)
 
 
-def nearly_low(course: Course) -> Sign | None:
+def nearly_low(logbook: Logbook) -> Indication | None:
     """A night under 80 mg/dL: one of very many or, in a short record, among nights with no room."""
-    last, text = course.past[-1], course.unit.text
-    if not last.nearly_low or course.cut_since(last):
+    last, text = logbook.past[-1], logbook.unit.text
+    if not last.nearly_low or logbook.cut_since(last):
         return None
-    if any(low.explained or low.after_meal for low in course.lows(1)):
+    if any(low.explained or low.after_meal for low in logbook.lows(1)):
         return None
-    seen = course.seen(FORTNIGHT)
-    dips = sum(night.nearly_low and not course.cut_since(night) for night in seen)
+    seen = logbook.seen(FORTNIGHT)
+    dips = sum(night.nearly_low and not logbook.cut_since(night) for night in seen)
     if dips >= max(VERY_OFTEN * len(seen), NIGHTS):
         why = f"and went under {text(NEAR_LOW)} on {dips} of {len(seen)} nights"
-    elif not course.is_long and course.usual_lowest <= ROOM:
+    elif not logbook.is_long and logbook.usual_lowest <= ROOM:
         why = "which leaves little room"
     else:
         return None
-    return Sign(
+    return Indication(
         f"Glucose fell to {text(last.lowest)} in the night to {_day(last)}, {why}.", last.taken
     )
 
 
-def nightly_fall(course: Course) -> Sign | None:
+def nightly_fall(logbook: Logbook) -> Indication | None:
     """A large fall three nights running and on most of the week, wherever it starts."""
-    week = [night for night in course.seen(WEEK) if not course.cut_since(night)]
+    week = [night for night in logbook.seen(WEEK) if not logbook.cut_since(night)]
     falls = [night for night in week if night.fell]
-    if len(falls) < max(NIGHTS, MOST * len(week)) or falls[-1] is not course.past[-1]:
+    if len(falls) < max(NIGHTS, MOST * len(week)) or falls[-1] is not logbook.past[-1]:
         return None
-    size = course.unit.text(median(night.fall for night in falls))
+    size = logbook.unit.text(median(night.fall for night in falls))
     words = (
         f"Glucose fell by about {size} from bedtime to morning on {len(falls)} of {len(week)} "
         f"nights to {_day(falls[-1])}, which boluses do not account for."
     )
     if falls[-1].high_at_bedtime:
         words += " The high at bedtime needs the evening meal's dose looked at, at the same time."
-    return Sign(words, falls[-1].taken)
+    return Indication(words, falls[-1].taken)
 
 
 SEVERE = (severe_low, severe_low_by_day)
 TOO_MUCH = (repeated_lows, frequent_low_nights, low_night, nightly_fall, nearly_low)
 
 
-def high_since(course: Course) -> bool:
+def high_since(logbook: Logbook) -> bool:
     """Three nights well clear of a low, that end high. They undo any sign but a `SEVERE` one."""
-    mornings = [n.morning for n in course.seen(NIGHTS) if n.morning and n.lowest >= ROOM]
+    mornings = [n.morning for n in logbook.seen(NIGHTS) if n.morning and n.lowest >= ROOM]
     return len(mornings) == NIGHTS and round(median(mornings)) > HIGH
 
 
-def lows_on_boluses(course: Course) -> str | None:
+def lows_on_boluses(logbook: Logbook) -> str | None:
     """Lows that came on boluses, in a long record whose other nights hold up once those are spent.
 
     Less long-acting insulin would then raise every morning, and leave the lows' cause in place. A
@@ -147,25 +147,25 @@ def lows_on_boluses(course: Course) -> str | None:
     """
     fasts = [
         (night.at_three, night.morning)
-        for night in course.seen(FORTNIGHT)
+        for night in logbook.seen(FORTNIGHT)
         if night.at_three and night.morning and night.kind != "low" and not night.ate
     ]
-    if not course.is_long or len(fasts) < FEWEST_FASTS or any(map(nightly_fall, course.mornings)):
+    if not logbook.is_long or len(fasts) < FEWEST_FASTS or any(map(nightly_fall, logbook.mornings)):
         return None
     at_three, morning = map(median, zip(*fasts, strict=True))
     is_high = min(at_three, morning) > HIGH
     if not is_high and (at_three < CLEAR or morning < ROOM or at_three - morning >= LEVEL):
         return None
-    lows = [low for low in course.lows(FORTNIGHT) if low.asleep and not low.brief]
-    lows += _unaided_lows_by_day(course, FORTNIGHT)
+    lows = [low for low in logbook.lows(FORTNIGHT) if low.asleep and not low.brief]
+    lows += _unaided_lows_by_day(logbook, FORTNIGHT)
     others = [low for low in lows if not (low.ended_on_bolus or (is_high and low.began_on_bolus))]
     deep = any(low.severe or round(low.lowest) < VERY_LOW for low in others)
     if deep or len({low.night for low in others}) > 1 or len(others) == len(lows):
         return None
-    worst, text = min(lows, key=lambda low: low.lowest), course.unit.text
+    worst, text = min(lows, key=lambda low: low.lowest), logbook.unit.text
     which = "it" if len(lows) == 1 else f"{len(lows) - len(others)} of {len(lows)} recent lows"
     return (
-        f"{fell_to(worst, course)}. A bolus may account for {which}, and on the other nights "
+        f"{fell_to(worst, logbook)}. A bolus may account for {which}, and on the other nights "
         f"glucose was around {text(at_three)} at 03:00 and {text(morning)} at 07:00. So it is not "
         "clear that there is too much long-acting insulin. Go over the boluses, food and exercise "
         "before the lows with the care team."
@@ -175,56 +175,56 @@ def lows_on_boluses(course: Course) -> str | None:
 # Raise, unless something bars it
 
 
-def nightly_climb(course: Course) -> Sign | None:
+def nightly_climb(logbook: Logbook) -> Indication | None:
     """A climb out of range on the last night, on one of the two before, and on most nights."""
-    nights = [night for night in course.seen(FORTNIGHT)[-WEEK:] if not course.raised_since(night)]
+    nights = [night for night in logbook.seen(FORTNIGHT)[-WEEK:] if not logbook.raised_since(night)]
     climbs = [night for night in nights if night.climbed]
     if len(climbs) < 2 or 2 * len(climbs) <= len(nights):
         return None
-    if climbs[-1] is not course.past[-1] or climbs[-2] not in course.nights(NIGHTS):
+    if climbs[-1] is not logbook.past[-1] or climbs[-2] not in logbook.nights(NIGHTS):
         return None
-    return Sign(
-        f"Glucose climbed from bedtime to {course.unit.text(TIGHT_HIGH)} or more on {len(climbs)} "
+    return Indication(
+        f"Glucose climbed from bedtime to {logbook.unit.text(TIGHT_HIGH)} or more on {len(climbs)} "
         f"of {len(nights)} nights to {_day(climbs[-1])}",
         climbs[-1].taken,
     )
 
 
-def climb_over(course: Course) -> bool:
+def climb_over(logbook: Logbook) -> bool:
     """A large fall, or three nights without a climb, undo that sign."""
-    seen = course.seen(FORTNIGHT)[-NIGHTS:]
-    return course.past[-1].fell or not any(night.climbed for night in seen)
+    seen = logbook.seen(FORTNIGHT)[-NIGHTS:]
+    return logbook.past[-1].fell or not any(night.climbed for night in seen)
 
 
-def recent_low(course: Course) -> str | None:
-    for low in course.lows(FORTNIGHT):
-        if low.asleep or low.severe or low.night >= course.nights(WEEK)[0].night:
-            return f"it fell to {level_and_time(low, course)}"
+def recent_low(logbook: Logbook) -> str | None:
+    for low in logbook.lows(FORTNIGHT):
+        if low.asleep or low.severe or low.night >= logbook.nights(WEEK)[0].night:
+            return f"it fell to {level_and_time(low, logbook)}"
     return None
 
 
-def earlier_lows(course: Course) -> str | None:
-    lows, seen = len({low.night for low in course.night_lows(MONTH)}), len(course.seen(MONTH))
+def earlier_lows(logbook: Logbook) -> str | None:
+    lows, seen = len({low.night for low in logbook.night_lows(MONTH)}), len(logbook.seen(MONTH))
     if lows >= NOW_AND_THEN * seen:
         return f"it went low on {lows} of the last {seen} nights"
     return None
 
 
-def near_a_low(course: Course) -> str | None:
-    if any(night.kind and night.lowest < NEAR_LOW for night in course.nights(WEEK)):
+def near_a_low(logbook: Logbook) -> str | None:
+    if any(night.kind and night.lowest < NEAR_LOW for night in logbook.nights(WEEK)):
         return "a night of the last week came near a low"
     return None
 
 
-def recent_rise(course: Course) -> str | None:
-    doses = [night.dose for night in course.days(NIGHTS) if night.dose is not None]
+def recent_rise(logbook: Logbook) -> str | None:
+    doses = [night.dose for night in logbook.days(NIGHTS) if night.dose is not None]
     if any(later > earlier for earlier, later in pairwise(doses)):
         return f"the dose went up less than {NIGHTS} nights ago"
     return None
 
 
-def night_under_way(course: Course) -> str | None:
-    if any(night.pending for night in course.coming):
+def night_under_way(logbook: Logbook) -> str | None:
+    if any(night.pending for night in logbook.coming):
         return "the night after those is still to be seen, so ask again in the morning"
     return None
 
@@ -235,21 +235,21 @@ BARS = (recent_low, earlier_lows, near_a_low, recent_rise, night_under_way)
 # A rise has to wait for
 
 
-def unseen_night(course: Course) -> str | None:
-    if len(course.seen(NIGHTS)) < NIGHTS:
+def unseen_night(logbook: Logbook) -> str | None:
+    if len(logbook.seen(NIGHTS)) < NIGHTS:
         return f"one of the last {NIGHTS} nights was not observed throughout"
     return None
 
 
-def missing_dose(course: Course) -> str | None:
-    if any(night.dose is None or night.other_insulin for night in course.nights(NIGHTS)):
+def missing_dose(logbook: Logbook) -> str | None:
+    if any(night.dose is None or night.other_insulin for night in logbook.nights(NIGHTS)):
         return f"the dose for one of the last {NIGHTS} nights is missing"
     return None
 
 
-def masked_night(course: Course) -> str | None:
-    last = course.past[-1]
-    if not (course.is_long or last.climbed) and (last.ate or last.high_at_bedtime):
+def masked_night(logbook: Logbook) -> str | None:
+    last = logbook.past[-1]
+    if not (logbook.is_long or last.climbed) and (last.ate or last.high_at_bedtime):
         return "the last night began with food or a high, and shows nothing either way"
     return None
 
@@ -260,44 +260,44 @@ GAPS = (unseen_night, missing_dose, masked_night)
 # Keep
 
 
-def low_answered(course: Course) -> str | None:
-    for low in course.lows(NIGHTS):
-        if (low.asleep or low.severe) and course.cut_since(low):
-            return f"{fell_to(low, course)}, and the dose has been lowered since."
+def low_answered(logbook: Logbook) -> str | None:
+    for low in logbook.lows(NIGHTS):
+        if (low.asleep or low.severe) and logbook.cut_since(low):
+            return f"{fell_to(low, logbook)}, and the dose has been lowered since."
     return None
 
 
-def low_after_bolus(course: Course) -> str | None:
-    for low in course.lows(NIGHTS):
+def low_after_bolus(logbook: Logbook) -> str | None:
+    for low in logbook.lows(NIGHTS):
         if low.explained or low.after_meal:
             bolus = "a correction bolus" if low.explained else "a late meal's bolus"
             return (
-                f"{fell_to(low, course)}, after {bolus} large enough to explain it, so look at "
+                f"{fell_to(low, logbook)}, after {bolus} large enough to explain it, so look at "
                 "that first."
             )
     return None
 
 
-def single_low(course: Course) -> str | None:
-    for low in course.lows(NIGHTS):
+def single_low(logbook: Logbook) -> str | None:
+    for low in logbook.lows(NIGHTS):
         if low.asleep:
-            nights = len({each.night for each in course.lows(FORTNIGHT) if each.asleep})
+            nights = len({each.night for each in logbook.lows(FORTNIGHT) if each.asleep})
             brief = ", for under 15 minutes" * low.brief
             return (
-                f"{fell_to(low, course)}{brief}. With a low on {nights} of the last "
-                f"{len(course.nights(FORTNIGHT))} nights, look first for a cause on that day."
+                f"{fell_to(low, logbook)}{brief}. With a low on {nights} of the last "
+                f"{len(logbook.nights(FORTNIGHT))} nights, look first for a cause on that day."
             )
     return None
 
 
-def low_by_day(course: Course) -> str | None:
-    for low in course.lows(NIGHTS):
-        return f"{fell_to(low, course)}, by day, so look at meal doses and exercise first."
+def low_by_day(logbook: Logbook) -> str | None:
+    for low in logbook.lows(NIGHTS):
+        return f"{fell_to(low, logbook)}, by day, so look at meal doses and exercise first."
     return None
 
 
-def high_at_bedtime(course: Course) -> str | None:
-    week = course.seen(FORTNIGHT)[-WEEK:]
+def high_at_bedtime(logbook: Logbook) -> str | None:
+    week = logbook.seen(FORTNIGHT)[-WEEK:]
     if 2 * (high := sum(night.high_at_bedtime for night in week)) <= len(week):
         return None
     return (
@@ -306,14 +306,14 @@ def high_at_bedtime(course: Course) -> str | None:
     )
 
 
-def just_raised(course: Course) -> str | None:
-    if course.past[-1].climbed and (rise := recent_rise(course)):
+def just_raised(logbook: Logbook) -> str | None:
+    if logbook.past[-1].climbed and (rise := recent_rise(logbook)):
         return f"Glucose still climbed in the last night, but {rise}."
     return None
 
 
-def no_pattern(course: Course) -> str:
-    seen, text = course.seen(FORTNIGHT), course.unit.text
+def no_pattern(logbook: Logbook) -> str:
+    seen, text = logbook.seen(FORTNIGHT), logbook.unit.text
     words = f"The last {len(seen)} observed nights give no clear reason for a change."
     ends = [(night.bedtime, night.morning) for night in seen if night.bedtime and night.morning]
     if not ends:
@@ -328,29 +328,29 @@ REASONS_TO_KEEP = (
 )
 
 
-def fell_to(low: Low, course: Course) -> str:
-    return f"Glucose fell to {level_and_time(low, course)}"
+def fell_to(low: LowEpisode, logbook: Logbook) -> str:
+    return f"Glucose fell to {level_and_time(low, logbook)}"
 
 
-def level_and_time(low: Low, course: Course) -> str:
-    return f"{low_text(course.person, low.lowest, course.unit)} at {when(low.time)}"
+def level_and_time(low: LowEpisode, logbook: Logbook) -> str:
+    return f"{low_text(logbook.person, low.lowest, logbook.unit)} at {when(low.time)}"
 
 
-def _unexplained_lows(course: Course, span: int) -> list[Low]:
-    return [low for low in course.night_lows(span) if not low.explained]
+def _unexplained_lows(logbook: Logbook, span: int) -> list[LowEpisode]:
+    return [low for low in logbook.night_lows(span) if not low.explained]
 
 
-def _unaided_lows_by_day(course: Course, span: int) -> list[Low]:
-    def is_unaided(low: Low) -> bool:
+def _unaided_lows_by_day(logbook: Logbook, span: int) -> list[LowEpisode]:
+    def is_unaided(low: LowEpisode) -> bool:
         if low.since_bolus is None:
-            return course.person.fact("diabetes") == "type2"
+            return bool(logbook.person.fact("diabetes") == "type2")
         return INSULIN_DURATION < low.since_bolus < DAY
 
-    severe = (low for low in course.lows(span) if low.severe and not low.asleep)
-    return [low for low in severe if is_unaided(low) and not course.cut_since(low)]
+    severe = (low for low in logbook.lows(span) if low.severe and not low.asleep)
+    return [low for low in severe if is_unaided(low) and not logbook.cut_since(low)]
 
 
-def _unexplained(low: Low) -> str:
+def _unexplained(low: LowEpisode) -> str:
     if low.corrected:
         return "and the correction bolus before it seems too small to explain that"
     return "and no logged correction bolus explains it"

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from glycause.analyses.basal.course import CLIMB, NEAR_LOW
+from glycause.analyses.basal.logbook import CLIMB, NEAR_LOW
 from glycause.analyses.basal.verdict import KEEP, LOWER, RAISE
 
 CHOICES = (RAISE, KEEP, LOWER)

@@ -31,7 +31,7 @@ _MEANWHILE = (
 )
 
 
-class Reading(NamedTuple):
+class Observation(NamedTuple):
     time: datetime
     value: float
 
@@ -39,8 +39,8 @@ class Reading(NamedTuple):
 class Latest(NamedTuple):
     """The end of a person's record, in order of time. Glucose is left out unless it is high."""
 
-    glucose: Sequence[Reading]
-    ketones: Sequence[Reading]
+    glucose: Sequence[Observation]
+    ketones: Sequence[Observation]
 
     def day(self, before: int = 0) -> list[float]:
         """Glucose in the last 24 hours of readings, or so many days `before` them."""
@@ -136,6 +136,6 @@ def _share_over(values: Sequence[float], level: float) -> float:
     return sum(round(value) > level for value in values) / len(values)
 
 
-def _since_under(readings: Sequence[Reading], level: float) -> Sequence[Reading]:
+def _since_under(readings: Sequence[Observation], level: float) -> Sequence[Observation]:
     under = [index for index, each in enumerate(readings) if round(each.value) < level]
     return readings[max(under, default=-1) + 1 :]

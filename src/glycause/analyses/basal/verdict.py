@@ -6,8 +6,8 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from glycause.analyses.basal import refusals, rules, urgent
-from glycause.analyses.basal.course import NIGHTS, WEEK, Course
-from glycause.analyses.basal.rules import Sign
+from glycause.analyses.basal.logbook import NIGHTS, WEEK, Logbook
+from glycause.analyses.basal.rules import Indication
 from glycause.analyses.consensus import TIGHT_HIGH, VERY_LOW
 
 RAISE, KEEP, LOWER, NO_ANSWER = "raise", "keep", "lower", "no answer"
@@ -15,7 +15,7 @@ RAISE, KEEP, LOWER, NO_ANSWER = "raise", "keep", "lower", "no answer"
 STEP, LARGEST_STEP = 0.1, 0.2
 """Shares of the daily dose."""
 
-Condition = Callable[[Course], str | None]
+Condition = Callable[[Logbook], str | None]
 
 
 class Verdict(NamedTuple):
@@ -36,18 +36,18 @@ class Verdict(NamedTuple):
     """What to do first at the time of asking. A look back at the record leaves it out."""
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     rule: str
     words: str
     taken: float | None = None
 
 
-def judge(course: Course) -> Verdict:
+def judge(logbook: Logbook) -> Verdict:
     """What the rules say. No verdict leaves a recent severe low unnamed."""
-    if crisis := _first(refusals.URGENT, course):
-        return _naming_lows(Verdict(NO_ANSWER, crisis.words, crisis.rule, urgent=True), course)
-    verdict = _naming_lows(_titrate(course), course)
-    caution = "" if (low_now := _low_now(course)) else urgent.caution(course.latest, course.unit)
+    if crisis := _first(refusals.URGENT, logbook):
+        return _naming_lows(Verdict(NO_ANSWER, crisis.words, crisis.rule, urgent=True), logbook)
+    verdict = _naming_lows(_titrate(logbook), logbook)
+    caution = "" if (low_now := _low_now(logbook)) else urgent.caution(logbook.latest, logbook.unit)
     return verdict._replace(reason=f"{caution} {verdict.reason}".strip(), low_now=low_now)
 
 
@@ -69,81 +69,83 @@ def next_dose(verdict: Verdict, advice: str, pen_step: float) -> tuple[float | N
     return round(dose - change, 3), ""
 
 
-def _titrate(course: Course) -> Verdict:
-    if obstacle := _first(refusals.OBSTACLES, course):
+def _titrate(logbook: Logbook) -> Verdict:
+    if obstacle := _first(refusals.OBSTACLES, logbook):
         return Verdict(NO_ANSWER, obstacle.words, obstacle.rule)
-    doubt = _first(refusals.DOUBTS, course)
-    excess = _standing(rules.SEVERE, course) or _standing(rules.TOO_MUCH, course, rules.high_since)
-    if excess and (conflict := _first([rules.lows_on_boluses], course)):
+    doubt = _first(refusals.DOUBTS, logbook)
+    excess = _standing(rules.SEVERE, logbook) or _standing(
+        rules.TOO_MUCH, logbook, rules.high_since
+    )
+    if excess and (conflict := _first([rules.lows_on_boluses], logbook)):
         return Verdict(NO_ANSWER, conflict.words, conflict.rule)
     if doubt and excess:
         return Verdict(LOWER, f"{excess.words} {doubt.words}", excess.rule, (LOWER,))
     if doubt:
         return Verdict(NO_ANSWER, doubt.words, doubt.rule)
-    doses = course.doses[-1], course.usual_dose
+    doses = logbook.doses[-1], logbook.usual_dose
     if excess:
         return Verdict(LOWER, excess.words, excess.rule, (LOWER,), *doses, excess.taken)
 
-    last = course.past[-1]
+    last = logbook.past[-1]
     safe = (KEEP, LOWER) if last.kind and last.lowest < TIGHT_HIGH else (KEEP,)
-    if not (climb := _standing([rules.nightly_climb], course, rules.climb_over)):
-        kept = next(_all(rules.REASONS_TO_KEEP, course))
-        may_raise = last.climbed and not _first((*rules.BARS, *rules.GAPS), course)
+    if not (climb := _standing([rules.nightly_climb], logbook, rules.climb_over)):
+        kept = next(_all(rules.REASONS_TO_KEEP, logbook))
+        may_raise = last.climbed and not _first((*rules.BARS, *rules.GAPS), logbook)
         return Verdict(KEEP, kept.words, kept.rule, (RAISE,) * may_raise + safe, *doses)
-    if bar := _first(rules.BARS, course):
+    if bar := _first(rules.BARS, logbook):
         return Verdict(KEEP, f"{climb.words}, but {bar.words}.", bar.rule, safe, *doses)
-    if gap := _first(rules.GAPS, course):
+    if gap := _first(rules.GAPS, logbook):
         # A gap is no evidence against a rise that was already advised.
         reason = f"{climb.words}, but {gap.words}."
-        if any(map(_was_clear_climb, course.mornings[1:])):
+        if any(map(_was_clear_climb, logbook.mornings[1:])):
             return Verdict(NO_ANSWER, reason, gap.rule)
         return Verdict(KEEP, reason, gap.rule, safe, *doses)
-    dosed = any(night.dose for night in course.coming)
+    dosed = any(night.dose for night in logbook.coming)
     wait = " That holds only if the next night has none either." * dosed
     return Verdict(RAISE, f"{climb.words}, with no low.{wait}", climb.rule, (RAISE, *safe), *doses)
 
 
-def _low_now(course: Course) -> str:
-    last = max(filter(None, (night.last_reading for night in course.days(1))), default=None)
-    if last and last == course.as_of and any(low.ended == last for low in course.lows(1)):
+def _low_now(logbook: Logbook) -> str:
+    last = max(filter(None, (night.last_reading for night in logbook.days(1))), default=None)
+    if last and last == logbook.as_of and any(low.ended == last for low in logbook.lows(1)):
         return f"The last reading, at {urgent.when(last)}, is low: treat that first."
     return ""
 
 
-def _was_clear_climb(morning: Course) -> bool:
+def _was_clear_climb(morning: Logbook) -> bool:
     return bool(rules.nightly_climb(morning)) and not _first(rules.GAPS, morning)
 
 
-def _all(conditions: Iterable[Condition], course: Course) -> Iterator[Found]:
-    return (Found(each.__name__, words) for each in conditions if (words := each(course)))
+def _all(conditions: Iterable[Condition], logbook: Logbook) -> Iterator[Match]:
+    return (Match(each.__name__, words) for each in conditions if (words := each(logbook)))
 
 
-def _first(conditions: Iterable[Condition], course: Course) -> Found | None:
-    return next(_all(conditions, course), None)
+def _first(conditions: Iterable[Condition], logbook: Logbook) -> Match | None:
+    return next(_all(conditions, logbook), None)
 
 
 def _standing(
-    signs: Iterable[Callable[[Course], Sign | None]],
-    course: Course,
-    undone: Callable[[Course], bool] = lambda _: False,
-) -> Found | None:
+    signs: Iterable[Callable[[Logbook], Indication | None]],
+    logbook: Logbook,
+    undone: Callable[[Logbook], bool] = lambda _: False,
+) -> Match | None:
     """The first of the signs that showed on a recent morning, and was not `undone` since."""
-    mornings = list(takewhile(lambda morning: not undone(morning), course.mornings))
+    mornings = list(takewhile(lambda morning: not undone(morning), logbook.mornings))
     for sign in signs:
         for morning in mornings:
             if found := sign(morning):
-                return Found(sign.__name__, *found)
+                return Match(sign.__name__, *found)
     return None
 
 
-def _naming_lows(verdict: Verdict, course: Course) -> Verdict:
+def _naming_lows(verdict: Verdict, logbook: Logbook) -> Verdict:
     """Add the worst recent low: any, where there is no answer, and one under 54 mg/dL always."""
-    deep = [low for low in course.lows(WEEK) if round(low.lowest) < VERY_LOW]
-    if not (lows := deep or (course.lows(NIGHTS) if verdict.advice == NO_ANSWER else [])):
+    deep = [low for low in logbook.lows(WEEK) if round(low.lowest) < VERY_LOW]
+    if not (lows := deep or (logbook.lows(NIGHTS) if verdict.advice == NO_ANSWER else [])):
         return verdict
     reason, worst = verdict.reason, lows[0]
-    if (named := rules.level_and_time(worst, course)) not in reason:
+    if (named := rules.level_and_time(worst, logbook)) not in reason:
         reason += f" Glucose {'also ' * ('fell to' in reason)}fell to {named}."
-    if verdict.advice != LOWER and any(low.severe and not course.cut_since(low) for low in deep):
+    if verdict.advice != LOWER and any(low.severe and not logbook.cut_since(low) for low in deep):
         reason += " Tell the care team of so deep a low before the next dose."
     return verdict._replace(reason=reason)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from glycause.analyses.comparison.intervals import Estimate, margin
+from glycause.analyses.comparison.intervals import Estimate, days_read, margin
 from glycause.analyses.highs import causes as high_causes
 from glycause.analyses.highs import explain_highs
 from glycause.analyses.lows import causes as low_causes
@@ -48,7 +48,7 @@ def side_by_side(person: Record, parts: Sequence[Record]) -> pl.DataFrame:
 
 def hours_by_cause(episodes: pl.DataFrame, parts: Sequence[Record]) -> Iterator[tuple[Any, ...]]:
     """Each cause among one person's highs or lows, and its figures in the order of `SCHEMA`."""
-    first, second = (len(np.unique(part.track("glucose").clock // DAY)) for part in parts)
+    first, second = (len(days_read(part)) for part in parts)
     for (cause,), own in episodes.group_by("cause"):
         (before, earlier), (after, later) = (_hours_a_week(own, part) for part in parts)
         if earlier or later:

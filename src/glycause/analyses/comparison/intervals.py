@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glycause.arrays import Floats, Integers
+from glycause.record import Record
+from glycause.record.track import DAY
 
-USUAL_AUTOCORRELATION, WORTH = 0.15, 100
+USUAL_AUTOCORRELATION, PRIOR_DAYS = 0.15, 100
 """Of one day's metric with the next's, in free-living people; and the days that this counts as."""
 HIGHEST_AUTOCORRELATION = 0.7
 
@@ -15,6 +17,11 @@ class Estimate(NamedTuple):
     value: float
     influence: Floats
     """What each calendar day adds to the estimate's error, to first order; 0 without readings."""
+
+
+def days_read(period: Record) -> Integers:
+    """The calendar days with sensor readings, counted from 1970."""
+    return np.unique(period.track("glucose").clock // DAY).astype(np.int64)
 
 
 def mean_of(values: Floats, minutes: Floats, day: Integers) -> Estimate:
@@ -43,7 +50,7 @@ def margin(before: Floats, after: Floats, days: tuple[int, int], level: float) -
     variances, total = squares * counts / (counts - 1), counts.sum()
     lagged = before[1:] @ before[:-1] + after[1:] @ after[:-1]
     own = lagged / squares.sum() + 2 / total  # Taking out two means lowers it by about as much.
-    shrunk = (WORTH * USUAL_AUTOCORRELATION + total * own) / (WORTH + total)
+    shrunk = (PRIOR_DAYS * USUAL_AUTOCORRELATION + total * own) / (PRIOR_DAYS + total)
     rho = min(max(shrunk, 0), HIGHEST_AUTOCORRELATION)
     return welch_margin(variances, counts, level) * float(np.sqrt((1 + rho) / (1 - rho)))
 

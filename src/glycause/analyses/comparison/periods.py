@@ -10,7 +10,7 @@ import polars as pl
 
 from glycause.analyses.comparison.causes import SCHEMA as CAUSES
 from glycause.analyses.comparison.causes import side_by_side
-from glycause.analyses.comparison.intervals import margin, mean_of, relative_variation
+from glycause.analyses.comparison.intervals import days_read, margin, mean_of, relative_variation
 from glycause.analyses.consensus import ENOUGH_DAYS, Targets, targets_named
 from glycause.analyses.freshness import NO_READINGS
 from glycause.analyses.metrics import coefficient_of_variation, in_ranges
@@ -132,7 +132,7 @@ def compare_periods(
         if causes:
             by_cause.append(side_by_side(person, parts))
         for period, part in zip(periods, parts, strict=True):
-            read = np.unique(part.track("glucose").clock // DAY).astype("datetime64[D]").tolist()
+            read = days_read(part).astype("datetime64[D]").tolist()
             spans.append((person.person, period.name, read[0], read[-1], len(read)))
             profiles.append(glucose_profile(part).table.with_columns(period=pl.lit(period.name)))
     return Comparison(
@@ -151,7 +151,7 @@ def differences(parts: list[Record], goal: Targets) -> list[Difference]:
     if min(map(_days_worn, parts)) < FEWEST_DAYS:
         return []
     earlier, later = (_estimates(part, goal) for part in parts)
-    first, second = (len(np.unique(part.track("glucose").clock // DAY)) for part in parts)
+    first, second = (len(days_read(part)) for part in parts)
     found = []
     for metric, (before, one) in earlier.items():
         after, other = later[metric]

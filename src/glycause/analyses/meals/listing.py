@@ -94,7 +94,7 @@ def _eaten(timeline: Timeline, twin: Twin | None) -> pl.DataFrame:
     clock = as_times(
         timeline.person.track("carbs").clock_at(instant) if len(carbs.instant) else instant
     )
-    stated = np.where(_unstated(carbs, instant, instant + SAME_SITTING), np.nan, grams)
+    stated = np.where(unstated(carbs, instant, instant + SAME_SITTING), np.nan, grams)
     columns = {"instant": instant, "time": clock, "carbs": stated, "bolus": units}
     meals = pl.DataFrame(columns, nan_to_null=True).filter(grams >= SMALLEST_MEAL)
     meals = meals.with_columns(source=pl.lit("log"), chance=1.0, began="time", after_low=False)
@@ -137,7 +137,7 @@ def _with_boluses(meals: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
 
     step = (np.searchsorted(timeline.starts, instant, "right") - 1).clip(min=0)
     known = (units > 0) | timeline.insulin.boluses_known[step]
-    known &= (units == 0) | ~_unstated(boluses, first, np.maximum(first, instant) + WITH_MEAL)
+    known &= (units == 0) | ~unstated(boluses, first, np.maximum(first, instant) + WITH_MEAL)
     columns = {
         "bolus": np.where(known, units, np.nan),
         "bolus_minutes": np.where(units > 0, np.rint(first - instant), np.nan),
@@ -145,7 +145,7 @@ def _with_boluses(meals: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
     return meals.with_columns(pl.DataFrame(columns, nan_to_null=True))
 
 
-def _unstated(entries: Entries, since: Floats, until: Floats) -> Booleans:
+def unstated(entries: Entries, since: Floats, until: Floats) -> Booleans:
     """Whether an entry between each pair of instants gives no amount."""
     vague = entries.instant[np.isnan(entries.stated)]
     return np.asarray(np.searchsorted(vague, until, "right") > np.searchsorted(vague, since))

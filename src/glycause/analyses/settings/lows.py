@@ -8,7 +8,13 @@ import polars as pl
 from glycause.analyses.consensus import ENOUGH_DAYS, VERY_LOW
 from glycause.analyses.lows import causes
 from glycause.analyses.lows.marks import BY_THE_USER
-from glycause.analyses.settings.doses import BASAL, CARB_RATIO, CORRECTION_FACTOR, Doses, Setting
+from glycause.analyses.settings.regimen import (
+    BASAL,
+    CARB_RATIO,
+    CORRECTION_FACTOR,
+    Regimen,
+    Setting,
+)
 from glycause.arrays import Booleans, Floats
 from glycause.record.track import DAY, as_minutes
 from glycause.timeline.action import INSULIN_DURATION
@@ -19,7 +25,7 @@ from glycause.twin.observed import TICK
 LEADS = 4 * 60
 """Minutes before a low in which insulin leads into it. A bolus does for as long as it acts, unless
 another meal's has come since."""
-PRESSING, PRESSING_IF_DEEP = 3 * DAY, 7 * DAY
+RECENT, RECENT_IF_DEEP = 3 * DAY, 7 * DAY
 """For so long, a single low rules out more insulin before it."""
 _CAUSES = {BASAL: causes.BASAL, CARB_RATIO: causes.MEAL, CORRECTION_FACTOR: causes.CORRECTION}
 
@@ -30,19 +36,19 @@ class LowsAfter(NamedTuple):
     days: int = 0
     caused: int = 0
     """The days with one, and those on which `explain_lows` names that insulin as the cause."""
-    pressing: bool = False
+    recent: bool = False
     headed_off: int = 0
     """The days on which food was taken for a low, or to prevent one."""
 
 
-def lows_after(doses: Doses, setting: Setting, lows: pl.DataFrame) -> LowsAfter:
+def lows_after(regimen: Regimen, setting: Setting, lows: pl.DataFrame) -> LowsAfter:
     """From the person's rows of `explain_lows`."""
-    first, now = doses.twin.seen.clock[[doses.first, -1]]
+    first, now = regimen.twin.seen.clock[[regimen.first, -1]]
     since = max(first, now - ENOUGH_DAYS * DAY)
     onsets, cause = as_minutes(lows["start"]), lows["cause"].to_numpy()
-    treated = as_minutes(doses.eaten.filter(meal="treatment")["time"])
-    deep = lows["nadir"].to_numpy() < doses.person.recorded_unit.lower_limit(VERY_LOW)
-    led = _led_by(doses, setting, onsets) & (onsets >= since)
+    treated = as_minutes(regimen.eaten.filter(meal="treatment")["time"])
+    deep = lows["nadir"].to_numpy() < regimen.person.recorded_unit.lower_limit(VERY_LOW)
+    led = _led_by(regimen, setting, onsets) & (onsets >= since)
     most = setting.holds(onsets - LEADS / 2) if setting.kind == BASAL else True
     # Sleepers lie on their sensors. By day, a suspected artefact still stands against more insulin.
     marked = (lows["basis"] == BY_THE_USER).to_numpy()
@@ -50,12 +56,12 @@ def lows_after(doses: Doses, setting: Setting, lows: pl.DataFrame) -> LowsAfter:
     return LowsAfter(
         days=_days(onsets[led & ~false]),
         caused=_days(onsets[led & most & (cause == _CAUSES[setting.kind])]),
-        pressing=bool((now - onsets <= np.where(deep, PRESSING_IF_DEEP, PRESSING))[led].any()),
-        headed_off=_days(treated[_led_by(doses, setting, treated) & (treated >= since)]),
+        recent=bool((now - onsets <= np.where(deep, RECENT_IF_DEEP, RECENT))[led].any()),
+        headed_off=_days(treated[_led_by(regimen, setting, treated) & (treated >= since)]),
     )
 
 
-def _led_by(doses: Doses, setting: Setting, onsets: Floats) -> Booleans:
+def _led_by(regimen: Regimen, setting: Setting, onsets: Floats) -> Booleans:
     """Whether its insulin was given in the hours before each low, or may have been."""
     if setting.kind == BASAL:
         return np.asarray(setting.holds(onsets[:, None] - np.arange(0, LEADS, TICK)).any(axis=1))
@@ -64,11 +70,11 @@ def _led_by(doses: Doses, setting: Setting, onsets: Floats) -> Booleans:
         times = np.sort(np.append(times, -np.inf))
         return np.asarray(onsets - times[np.searchsorted(times, onsets, "right") - 1])
 
-    line, (_, grams, units) = doses.twin.timeline, doses.twin.seen.sittings
-    own = units if setting.kind == CARB_RATIO else doses.at_sittings(setting)
-    times = np.append(doses.sitting_clock[own > 0], line.clock[~line.insulin.boluses_known])
+    line, (_, grams, units) = regimen.twin.timeline, regimen.twin.seen.sittings
+    own = units if setting.kind == CARB_RATIO else regimen.at_sittings(setting)
+    times = np.append(regimen.sitting_clock[own > 0], line.clock[~line.insulin.boluses_known])
     age = since_last(times[setting.holds(times)])
-    latest = age <= since_last(doses.sitting_clock[(units > 0) & (grams > 0)])
+    latest = age <= since_last(regimen.sitting_clock[(units > 0) & (grams > 0)])
     return np.asarray(age < np.where(latest, INSULIN_DURATION, LEADS))
 
 

@@ -7,19 +7,19 @@ import numpy as np
 import polars as pl
 
 from glycause.analyses.basal import refusals, urgent
-from glycause.analyses.basal.course import Course, courses
 from glycause.analyses.basal.doses import check_doses
+from glycause.analyses.basal.logbook import Logbook, logbooks
 from glycause.analyses.basal.nights import night_table
 from glycause.analyses.basal.rules import lows_on_boluses
 from glycause.analyses.basal.verdict import KEEP, LOWER, RAISE, STEP, Verdict, judge, next_dose
 from glycause.analyses.illness import detect_illness
 from glycause.analyses.lows import explain_lows
 from glycause.analyses.replays import Replayed
-from glycause.analyses.settings.cases import Evidence, gather, replay
-from glycause.analyses.settings.doses import ALL_BASAL, BASAL, LONG_ACTING, Doses, Setting
-from glycause.analyses.settings.limits import Decision, decide_all
+from glycause.analyses.settings.evidence import assess, replay
 from glycause.analyses.settings.lows import LowsAfter
 from glycause.analyses.settings.refusals import refusal
+from glycause.analyses.settings.regimen import ALL_BASAL, BASAL, LONG_ACTING, Regimen, Setting
+from glycause.analyses.settings.rules import Assessment, Decision, decide_all
 from glycause.analyses.settings.wording import reason
 from glycause.arrays import Booleans
 from glycause.errors import InputError
@@ -27,6 +27,7 @@ from glycause.record import NoAnswer, Record, Result, Unit, unanswered
 from glycause.record.record import Moment
 from glycause.record.track import DAY, as_minutes
 from glycause.twin import Twin, twins_of
+from glycause.twin.model import MOST_KEPT
 from glycause.twin.observed import PER_DAY
 
 QUESTION = "Settings"
@@ -83,18 +84,29 @@ def review_settings(
     """
     if not FEWEST_DAYS <= days <= MOST_DAYS:
         raise InputError(f"days is {days}, but must be from {FEWEST_DAYS} to {MOST_DAYS}.")
+    if record.people.height > MOST_KEPT:
+        # So large a record keeps no twins, and each would be fitted for its lows and again here.
+        reviews = [review_settings(each, days=days, as_of=as_of) for each in record.each()]
+        return SettingsReview.join(reviews)
     record = record if as_of is None else record.between(end=as_of)
     alarms, lows = detect_illness(record, as_of=as_of).table, explain_lows(record).table
+    return review_given(record, alarms, lows, days, as_of)
+
+
+def review_given(
+    record: Record, alarms: pl.DataFrame, lows: pl.DataFrame, days: int, as_of: Moment | None = None
+) -> SettingsReview:
+    """The same from the tables of `detect_illness` and `explain_lows`, where those are at hand."""
     rows, skipped = [], []
-    each = zip(courses(record, night_table(record, as_of)), twins_of(record), strict=True)
-    for course, twin in each:
-        person, verdict = course.person.person, judge(course)
+    each = zip(logbooks(record, night_table(record, as_of)), twins_of(record), strict=True)
+    for logbook, twin in each:
+        person, verdict = logbook.person.person, judge(logbook)
         own = alarms.filter(person=person)
-        if words := refusal(course, verdict, own, days):
+        if words := refusal(logbook, verdict, own, days):
             skipped.append(NoAnswer(person, QUESTION, words))
             continue
-        check_doses(course.person)
-        found, open_questions = _review(course, verdict, twin, own, lows, days, record.unit)
+        check_doses(logbook.person)
+        found, open_questions = _review(logbook, verdict, twin, own, lows, days, record.unit)
         first = min((row for row in found if row["factor"] != 1), key=_priority, default=None)
         rows += [row | {"person": person, "first": row is first} for row in found]
         skipped += [NoAnswer(person, *question) for question in open_questions]
@@ -104,7 +116,7 @@ def review_settings(
 
 
 def _review(
-    course: Course,
+    logbook: Logbook,
     verdict: Verdict,
     twin: Twin | NoAnswer,
     alarms: pl.DataFrame,
@@ -113,7 +125,7 @@ def _review(
     unit: Unit,
 ) -> tuple[list[Row], list[tuple[str, str]]]:
     """The rows, and each question that stays open with its reason."""
-    pumps = bool(refusals.pump(course))
+    pumps = bool(refusals.pump(logbook))
     rows, skipped = [], []
     if not pumps and verdict.allowed:
         rows.append(_long_acting(verdict))
@@ -122,35 +134,43 @@ def _review(
     rest = QUESTION if pumps else "Carb ratios and correction factor"
     if isinstance(twin, NoAnswer):
         return rows, [*skipped, (rest, twin.reason)]
-    doses = Doses(twin, days)
+    regimen = Regimen(twin, days)
     ill = _during(alarms, twin)
-    if (have := (doses.recent & twin.seen.trusted & ~ill).sum() / PER_DAY) < FEWEST_DAYS - 1:
+    if (have := (regimen.recent & twin.seen.trusted & ~ill).sum() / PER_DAY) < FEWEST_DAYS - 1:
         words = (
             f"Of the last {days} days, {np.floor(have):g} are usual ones with sensor data and "
             f"known doses, and {FEWEST_DAYS - 1} are needed."
         )
         return rows, [*skipped, (rest, words)]
 
-    if not (doses.rates_known if pumps else twin.seen.basal_logged):
+    if not (regimen.rates_known if pumps else twin.seen.basal_logged):
         words = "The record lacks the basal insulin of these days, and every test rests on that."
         return rows, [*skipped, (rest, words)]
 
-    evidence = gather(doses, ill, lows.filter(person=course.person.person), unit)
-    if doses.automated or not pumps:
-        basal = evidence[0].case._replace(setting=ALL_BASAL, lows=LowsAfter())
-        others = [each for each in evidence if each.case.setting.kind != BASAL]
-        evidence = [Evidence(basal, [], None, None)] * pumps + others
-    held = urgent.caution(course.latest, unit)
-    if rows and rows[0]["factor"] != 1:
-        held = held or "The long-acting dose comes first."
-    if verdict.rule == lows_on_boluses.__name__:
-        held = held or "Lows come first, and boluses may have caused some."
-    cases = [each.case._replace(waits=held) for each in evidence]
-    decisions = decide_all(cases, lambda shares: replay(doses, shares).lows)
-    rows += [_row(*pair) for pair in zip(evidence, decisions, strict=True)]
+    cases = assess(regimen, ill, lows.filter(person=logbook.person.person), unit)
+    if regimen.automated or not pumps:
+        basal = cases[0]._replace(
+            setting=ALL_BASAL, stretches=0, lows=LowsAfter(), in_use=None, programmed=None
+        )
+        cases = [basal] * pumps + [case for case in cases if case.setting.kind != BASAL]
+    deferral = _deferral(logbook, verdict, unit)
+    cases = [case._replace(deferral=deferral) for case in cases]
+    decisions = decide_all(cases, lambda shares: replay(regimen, shares).lows)
+    rows += [_row(*pair) for pair in zip(cases, decisions, strict=True)]
     if rows[0]["name"] == LONG_ACTING.name and rows[0]["factor"] != 1:
-        rows[0] |= replay(doses, {LONG_ACTING: rows[0]["factor"] - 1})._asdict()
+        rows[0] |= replay(regimen, {LONG_ACTING: rows[0]["factor"] - 1})._asdict()
     return rows, skipped
+
+
+def _deferral(logbook: Logbook, verdict: Verdict, unit: Unit) -> str:
+    """What must be seen to before any setting gives more insulin, if something must."""
+    if caution := urgent.caution(logbook.latest, unit):
+        return caution
+    if verdict.advice in (RAISE, LOWER):
+        return "The long-acting dose comes first."
+    if verdict.rule == lows_on_boluses.__name__:
+        return "Lows come first, and boluses may have caused some."
+    return ""
 
 
 def _during(alarms: pl.DataFrame, twin: Twin) -> Booleans:
@@ -180,18 +200,18 @@ def _long_acting(verdict: Verdict) -> Row:
     return _named(LONG_ACTING, factor) | words
 
 
-def _row(evidence: Evidence, decision: Decision) -> Row:
-    case, setting = evidence.case, evidence.case.setting
+def _row(case: Assessment, decision: Decision) -> Row:
+    setting = case.setting
     row = _named(setting, decision.factor) | {
-        "reason": reason(evidence, decision),
+        "reason": reason(case, decision),
         "rule": decision.rule,
-        "programmed": evidence.programmed,
-        "in_use": evidence.in_use,
-        "stretches": len(evidence.stretches),
+        "programmed": case.programmed,
+        "in_use": case.in_use,
+        "stretches": case.stretches,
     }
     # Food that treats lows is seldom logged, and then looks like a need for more insulin.
     if case.is_judged and not (case.has_lows and case.need > 0):
-        need = 100 * (case.need + NINETY * case.doubt * np.array([0, -1, 1]))
+        need = 100 * (case.need + NINETY * case.standard_error * np.array([0, -1, 1]))
         row |= dict(zip(("need", "need_lower", "need_upper"), need.tolist(), strict=True))
     if decision.factor != 1:
         row |= case.replay(setting.insulin(decision.factor) - 1)._asdict()

@@ -13,12 +13,12 @@ import numpy as np
 import polars as pl
 
 from glycause.analyses.consensus import LOW
-from glycause.analyses.settings.doses import (
+from glycause.analyses.settings.regimen import (
     BASAL,
     CARB_RATIO,
     CORRECTION_FACTOR,
     SETTINGS,
-    Doses,
+    Regimen,
     Setting,
 )
 from glycause.arrays import Booleans, Floats, Integers, runs
@@ -68,10 +68,10 @@ class Stretch(NamedTuple):
         return bool(basal[SETTINGS.index(block)] >= GOOD_PART * basal.sum() > 0)
 
 
-def find_stretches(doses: Doses, spoilt: Booleans) -> list[Stretch]:
-    """Those of the last days that have no `spoilt` step."""
-    twin, seen = doses.twin, doses.twin.seen
-    kept = _persistence(doses)
+def find_stretches(regimen: Regimen, excluded: Booleans) -> list[Stretch]:
+    """Those of the last days that have no `excluded` step."""
+    twin, seen = regimen.twin, regimen.twin.seen
+    persistence = _persistence(regimen)
     step = seen.ticks // TICKS
 
     def effect(units: Floats) -> Floats:
@@ -81,67 +81,67 @@ def find_stretches(doses: Doses, spoilt: Booleans) -> list[Stretch]:
         at = np.flatnonzero(chosen)
         return np.asarray(twin.sitting_food(at, np.ones(len(at)), 0 * at).mean(axis=0))
 
-    basal = np.array([effect(doses.decided_by(s)) * (s.kind == BASAL) for s in SETTINGS])
+    basal = np.array([effect(regimen.decided_by(s)) * (s.kind == BASAL) for s in SETTINGS])
     other_food, other_insulin = (
-        food(step >= doses.first - 2 * LONGEST),
+        food(step >= regimen.first - 2 * LONGEST),
         twin.body.insulin + basal.sum(axis=0),
     )
-    for_meals = doses.on_ticks(
-        np.where(doses.for_food > 0, doses.for_food, seen.sittings.units * ~doses.corrections)
+    for_meals = regimen.on_ticks(
+        np.where(regimen.for_food > 0, regimen.for_food, seen.sittings.units * ~regimen.corrections)
     )
     corrections = -other_insulin - effect(for_meals)
     found = []
-    for setting, spans, tested in _tests(doses, doses.recent & seen.trusted & ~spoilt):
+    for setting, spans, tested in _tests(regimen, regimen.recent & seen.trusted & ~excluded):
         feeds, corrects = (bool(setting and setting.kind == each) for each in _BOLUSES)
         lowered, on_top = basal.copy(), corrections
         others = np.array([other_food, other_insulin, twin.unlogged_food, twin.body.exercise])
         if setting:
-            own = effect(doses.on_ticks(doses.at_sittings(setting) * tested))
+            own = effect(regimen.on_ticks(regimen.at_sittings(setting) * tested))
             lowered[SETTINGS.index(setting)] = own
             others[1] += own
             on_top = corrections - own * corrects
             others[0] -= food(tested & feeds)
         for first, stop in spans:
-            lasting = np.cumprod(np.append(1, kept[first:stop][::-1]))[::-1]
+            lasting = np.cumprod(np.append(1, persistence[first:stop][::-1]))[::-1]
             aside, by_setting, added = (
                 each[..., first:stop] @ lasting[1:] for each in (others, lowered, on_top)
             )
             # A high start is the very thing that a correction is for.
-            start, end = (seen.glucose[first] - doses.target) * (not corrects), seen.glucose[stop]
+            start, end = (seen.glucose[first] - regimen.target) * (not corrects), seen.glucose[stop]
             aside = np.append(aside, start * lasting[0])
             bolus = by_setting[SETTINGS.index(setting)] if setting else 0
             noise = float(np.linalg.norm([NOISE, MISCOUNT * bolus, *MISJUDGED * aside]))
-            miss = end - doses.target - aside.sum() + DIP * feeds
+            miss = end - regimen.target - aside.sum() + DIP * feeds
             found.append(Stretch(setting, start, end, end + max(added, 0), miss, noise, by_setting))
     return found
 
 
-def _persistence(doses: Doses) -> Floats:
+def _persistence(regimen: Regimen) -> Floats:
     """The share of a small change in glucose that outlasts each step.
 
     It is least under a bolus, because insulin takes more off higher glucose. An automated pump adds
     insulin early and withholds it late, and that timing would then pass for too large a bolus.
     """
-    twin = doses.twin
-    if doses.automated:
+    twin = regimen.twin
+    if regimen.automated:
         restoring = np.exp(twin.posterior.parameters[RESTORING]) / PER_HOUR
-        return np.full(len(doses.recent), 1 - restoring)
+        return np.full(len(regimen.recent), 1 - restoring)
     higher = body(twin.posterior.parameters, twin.seen._replace(glucose=twin.seen.glucose + 1))
     return np.asarray(1 + higher.change - twin.body.change).clip(0, 1)
 
 
 def _tests(
-    doses: Doses, usable: Booleans
+    regimen: Regimen, usable: Booleans
 ) -> Iterator[tuple[Setting | None, list[tuple[int, int]], Booleans]]:
     """For fasts and then each other setting: the first and last steps, and the sittings tested."""
-    seen, eaten = doses.twin.seen, doses.eaten
+    seen, eaten = regimen.twin.seen, regimen.eaten
     step, grams = seen.ticks // TICKS, seen.sittings.grams
 
     def marked(steps: Integers | pl.Series) -> Booleans:
         return np.isin(np.arange(len(usable)), steps)
 
     # A bolus with no grams, at glucose that needs no correction, was for food.
-    fed = marked(step[(grams == 0) & ~doses.corrections])
+    fed = marked(step[(grams == 0) & ~regimen.corrections])
     fed |= marked(eaten.filter(pl.col("meal") != "treatment")["step"])
     ends = marked(eaten.filter(pl.col("carbs").fill_null(SNACK) >= SNACK)["step"])
     fed[-1] = ends[-1] = True
@@ -152,10 +152,10 @@ def _tests(
     late = lately(marked(eaten.filter("late")["step"]), 2)
     for setting in SETTINGS:
         if setting.kind == CARB_RATIO:
-            starts = doses.meals(setting) & (grams >= 2 * SMALLEST_MEAL) & ~(unfit | late)[step]
+            starts = regimen.meals(setting) & (grams >= 2 * SMALLEST_MEAL) & ~(unfit | late)[step]
             yield setting, *_followed(step, starts, SAME_MEAL, ends, usable)
         elif setting.kind == CORRECTION_FACTOR:
-            starts = doses.corrections & ~(unfit | lately(fed, DIGESTED))[step]
+            starts = regimen.corrections & ~(unfit | lately(fed, DIGESTED))[step]
             yield setting, *_followed(step, starts, 0, fed, usable)
 
 

@@ -1,12 +1,12 @@
 """A decision in words: what to do, what the sensor showed, and why. It names no dose."""
 
-from glycause.analyses.settings.cases import Evidence
-from glycause.analyses.settings.doses import BASAL, CARB_RATIO
-from glycause.analyses.settings.limits import (
+from glycause.analyses.settings.regimen import BASAL, CARB_RATIO
+from glycause.analyses.settings.rules import (
     FOR_LOWS_ALONE,
     MARGIN,
     PATTERN,
     REPEATED,
+    Assessment,
     Decision,
     leads_into_lows,
     set_by_the_pump,
@@ -14,11 +14,10 @@ from glycause.analyses.settings.limits import (
 )
 
 
-def reason(evidence: Evidence, decision: Decision) -> str:
-    case = evidence.case
+def reason(case: Assessment, decision: Decision) -> str:
     lows = f"It led into a low on {_count(case.lows.days, 'day')}"
     if decision.factor == 1:
-        seen = _seen(evidence) * (decision.rule != set_by_the_pump.__name__)
+        seen = _seen(case) * (decision.rule != set_by_the_pump.__name__)
         said = decision.rule == leads_into_lows.__name__
         blamed = case.lows.days if seen else case.lows.caused
         tell = f" {lows}: tell the care team." * (blamed >= PATTERN and not said)
@@ -29,18 +28,17 @@ def reason(evidence: Evidence, decision: Decision) -> str:
             why = f"is the likeliest cause on {case.lows.caused}"
         return f"{lows}, and {why}. {time_low(case)}"
     return (
-        f"{_seen(evidence)} Allowing for where it began, and for other food and insulin, that "
+        f"{_seen(case)} Allowing for where it began, and for other food and insulin, that "
         f"points to {'too little' if case.need > 0 else 'too much'} insulin."
         + f" {lows}."
         * bool(case.need < 0 and case.lows.days)
     )
 
 
-def _seen(evidence: Evidence) -> str:
-    case, unit = evidence.case, evidence.case.unit
+def _seen(case: Assessment) -> str:
+    unit = case.unit
     if case.setting.kind == BASAL:
-        fasts = all(each.setting is None for each in evidence.stretches)
-        what = ("fast", "that it acted on") if fasts else ("fast or meal", "that it acted on")
+        what = ("fast" if case.by_fasts else "fast or meal", "that it acted on")
     elif case.setting.kind == CARB_RATIO:
         what = ("counted meal", "with a timely bolus and no other meal for hours")
     else:
@@ -48,14 +46,14 @@ def _seen(evidence: Evidence) -> str:
     if not case.stretches:
         return f"There was no {what[0]} {what[1]}."
     helped = case.unaided > max(case.end, case.target) + MARGIN and case.need > 0
-    return (
-        (
-            f"After {_count(case.stretches, what[0])} {what[1]}, glucose typically ended at "
-            f"{unit.text(case.end)}, against a target of {unit.number(case.target)}."
-        )
-        + helped
-        * f" Without the extra insulin given meanwhile, it is put at {unit.number(case.unaided)}."
+    ended = (
+        f"After {_count(case.stretches, what[0])} {what[1]}, glucose typically ended at "
+        f"{unit.text(case.end)}, against a target of {unit.number(case.target)}."
     )
+    unaided = (
+        f" Without the extra insulin given meanwhile, it is put at {unit.number(case.unaided)}."
+    )
+    return ended + helped * unaided
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,16 +6,17 @@ from datetime import timedelta
 import polars as pl
 
 from glycause.analyses.basal.advice import judge_each
-from glycause.analyses.basal.course import FORTNIGHT, NIGHTS
 from glycause.analyses.basal.doses import check_doses
+from glycause.analyses.basal.logbook import FORTNIGHT, NIGHTS
 from glycause.analyses.basal.nights import CLASSES, LONGEST_GAP, night_table
+from glycause.analyses.basal.rules import lows_on_boluses
 from glycause.analyses.basal.verdict import LOWER, NO_ANSWER, RAISE, Verdict
 from glycause.analyses.lows.causes import ARTEFACT
 from glycause.errors import InputError
 from glycause.record import Record
 from glycause.report import plots
 from glycause.report.html import render
-from glycause.report.section import URGENT, Finding, Missing, Section
+from glycause.report.section import LOWS, URGENT, Finding, Missing, Section
 from glycause.report.subject import Subject
 
 TITLE = "Nights and long-acting insulin"
@@ -88,6 +89,9 @@ def _findings(verdict: Verdict, nights: pl.DataFrame) -> tuple[Finding, ...]:
     """One mild dip belongs in the section, but is too little for the top of the report."""
     if verdict.urgent:
         return (Finding(verdict.reason, 100, URGENT),)
+    if verdict.rule == lows_on_boluses.__name__:
+        # The dose may still be too large, so nothing on the first page is to point to more.
+        return (Finding(verdict.reason, _WEIGHTS[LOWER], LOWS, basal=-1),)
     recent = nights.tail(FORTNIGHT)["class"].to_list()
     serious = recent.count("low") > 1 or verdict.rule not in _SINGLE_DIPS
     if not (verdict.advice == RAISE or (verdict.advice == LOWER and serious)):

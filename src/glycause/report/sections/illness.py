@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from glycause.analyses.illness import DEFAULT_FALSE_ALARMS, detect_illness
+from glycause.analyses.illness import DEFAULT_FALSE_ALARMS
 from glycause.record.record import as_datetime
 from glycause.report.html import day, render
 from glycause.report.section import URGENT, Finding, Missing, Section
@@ -12,7 +12,7 @@ TITLE = "Unusual days"
 
 
 def build(subject: Subject) -> Section | Missing:
-    found, first = detect_illness(subject.history), as_datetime(subject.first_day)
+    found, first = subject.illness, as_datetime(subject.first_day)
     alarms = found.table.filter(pl.col("end").is_null() | (pl.col("end") > first))
     scored = found.control.filter(pl.col("time") >= first).drop_nulls("score")
     if (judged := scored["time"].dt.date().n_unique()) < 2:

@@ -5,10 +5,9 @@ from typing import Any
 import polars as pl
 
 from glycause.analyses.excursions.wording import about
-from glycause.analyses.settings import review_settings
-from glycause.analyses.settings.doses import BASAL, LONG_ACTING
-from glycause.analyses.settings.limits import set_by_the_pump
-from glycause.analyses.settings.review import FEWEST_DAYS, USUAL_DAYS
+from glycause.analyses.settings.regimen import BASAL, LONG_ACTING
+from glycause.analyses.settings.review import FEWEST_DAYS, USUAL_DAYS, review_given
+from glycause.analyses.settings.rules import set_by_the_pump
 from glycause.record.track import DAY
 from glycause.report.html import render
 from glycause.report.section import Finding, Missing, Section
@@ -24,7 +23,7 @@ def build(subject: Subject) -> Section | Missing:
     if needs := _needs(subject):
         return Missing(TITLE, needs)
     days = min(subject.days, USUAL_DAYS)
-    review = review_settings(subject.history, days=days)
+    review = review_given(subject.history, subject.illness.table, subject.explained[0].table, days)
     # Long-acting insulin has a section of its own.
     table = review.table.filter(pl.col("name") != LONG_ACTING.name)
     if table.is_empty():

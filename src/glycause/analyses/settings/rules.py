@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from glycause.analyses.consensus import LOW, VERY_LOW
 from glycause.analyses.replays import Replayed
-from glycause.analyses.settings.doses import BASAL, CARB_RATIO, Setting
 from glycause.analyses.settings.lows import LowsAfter
+from glycause.analyses.settings.regimen import BASAL, CARB_RATIO, Setting
 from glycause.record import Unit
 
 LARGEST_STEP, STEP = 0.2, 0.05
@@ -44,12 +44,12 @@ MOVED, WITHHELD = 0.08, 0.15
 """Shares of a setting's insulin: a change already made, and a gap between programmed and taken."""
 
 
-class Case(NamedTuple):
+class Assessment(NamedTuple):
     """All that is known of one setting."""
 
     setting: Setting
     need: float
-    doubt: float
+    standard_error: float
     """The share of further insulin that it needs, and the standard deviation of that."""
     stretches: int
     end: float
@@ -61,22 +61,32 @@ class Case(NamedTuple):
     below_54: float
     """Percent of the whole period."""
     lows: LowsAfter
-    lapses: float
+    late_or_missed: float
     """The share of its meals with a late bolus, or none."""
     moved: float
     """The share by which its insulin has already changed in the period."""
-    withheld: float
-    """The share of its programmed insulin that was not taken."""
     automated: bool
     replay: Callable[[float], Replayed]
     """What a further share of its insulin would have done."""
     unit: Unit
-    waits: str = ""
+    deferral: str = ""
     """What must be seen to before any more insulin, if something must."""
+    by_fasts: bool = True
+    """Whether all of its stretches are fasts."""
+    in_use: float | None = None
+    programmed: float | None = None
+    """The setting as the doses show it and as the device has it, in U/h, g/U or mg/dL per U."""
 
     @property
     def is_judged(self) -> bool:
         return not set_by_the_pump(self) and self.stretches >= FEWEST_STRETCHES
+
+    @property
+    def withheld(self) -> float:
+        """The share of its programmed insulin that was not taken."""
+        if not (self.in_use and self.programmed):
+            return 0.0
+        return 1 - self.setting.insulin(self.in_use / self.programmed)
 
     @property
     def has_lows(self) -> bool:
@@ -89,8 +99,8 @@ class Case(NamedTuple):
         Either it is named as their cause, and stretches do not speak against that; or they follow
         it, and all stretches together point to too much of its kind of insulin.
         """
-        named = self.lows.caused >= REPEATED and self.need < self.doubt
-        likely = self.lows.days >= REPEATED and self.need < -SURE_AFTER_LOWS * self.doubt
+        named = self.lows.caused >= REPEATED and self.need < self.standard_error
+        likely = self.lows.days >= REPEATED and self.need < -SURE_AFTER_LOWS * self.standard_error
         return self.has_lows and (named or likely)
 
     @property
@@ -108,28 +118,28 @@ class Decision(NamedTuple):
 # No change either way
 
 
-def set_by_the_pump(case: Case) -> str | None:
+def set_by_the_pump(case: Assessment) -> str | None:
     if case.automated and case.setting.kind != CARB_RATIO:
         return "The automated pump adjusts this insulin itself, so only carb ratios are reviewed."
     return None
 
 
-def too_few_stretches(case: Case) -> str | None:
+def too_few_stretches(case: Assessment) -> str | None:
     if case.stretches < FEWEST_STRETCHES and not case.causes_lows:
         return f"That is too little to judge by: {FEWEST_STRETCHES} are needed."
     return None
 
 
-def unclear(case: Case) -> str | None:
+def unclear(case: Assessment) -> str | None:
     less = SURE_AFTER_LOWS if case.has_lows and case.lows.days else SURE_OF_LESS
-    least = max(SMALLEST_NEED, case.doubt * (SURE_OF_MORE if case.need > 0 else less))
+    least = max(SMALLEST_NEED, case.standard_error * (SURE_OF_MORE if case.need > 0 else less))
     if abs(case.need) < least and not case.causes_lows:
         return "There is no clear sign that it is off."
     return None
 
 
-def just_changed(case: Case) -> str | None:
-    too_little_a_cut = case.wanted < 0 and case.lows.pressing
+def just_changed(case: Assessment) -> str | None:
+    too_little_a_cut = case.wanted < 0 and case.lows.recent
     if abs(case.moved) >= MOVED and case.moved * case.wanted > 0 and not too_little_a_cut:
         way = "up" if case.wanted > 0 else "down"
         return f"Its insulin has lately gone {way} already, and that needs time to show."
@@ -142,55 +152,55 @@ EITHER_WAY = (set_by_the_pump, too_few_stretches, unclear, just_changed)
 # No more insulin
 
 
-def something_else_first(case: Case) -> str | None:
-    return case.waits or None
+def something_else_first(case: Assessment) -> str | None:
+    return case.deferral or None
 
 
-def lows_first(case: Case) -> str | None:
+def lows_first(case: Assessment) -> str | None:
     return f"Lows come first. {time_low(case)}" if case.has_lows else None
 
 
-def time_low(case: Case) -> str:
+def time_low(case: Assessment) -> str:
     level, share = (LOW, case.below_70) if case.below_70 >= MOST_LOW else (VERY_LOW, case.below_54)
     return f"Glucose was under {case.unit.text(level)} for {share:.1f}% of the time."
 
 
-def leads_into_lows(case: Case) -> str | None:
-    if case.lows.pressing or case.lows.days >= PATTERN:
+def leads_into_lows(case: Assessment) -> str | None:
+    if case.lows.recent or case.lows.days >= PATTERN:
         lows = f"a low on {case.lows.days} days" if case.lows.days > 1 else "a recent low"
         return f"It led into {lows}, so more insulin is not suggested."
     return None
 
 
-def eats_to_stay_up(case: Case) -> str | None:
+def eats_to_stay_up(case: Assessment) -> str | None:
     if case.lows.headed_off >= HEADED_OFF:
         return f"Food seems to have headed off a low after it on {case.lows.headed_off} days."
     return None
 
 
-def habit_first(case: Case) -> str | None:
-    if case.lapses >= HABIT:
+def habit_first(case: Assessment) -> str | None:
+    if case.late_or_missed >= HABIT:
         return (
-            f"The bolus was late or missing at {case.lapses:.0%} of these meals. A bolus before "
-            "eating comes before a larger one."
+            f"The bolus was late or missing at {case.late_or_missed:.0%} of these meals. A "
+            "bolus before eating comes before a larger one."
         )
     return None
 
 
-def not_taken(case: Case) -> str | None:
+def not_taken(case: Assessment) -> str | None:
     if case.withheld >= WITHHELD:
         return f"The doses taken were {case.withheld:.0%} smaller than the programmed value gives."
     return None
 
 
-def ends_well(case: Case) -> str | None:
+def ends_well(case: Assessment) -> str | None:
     over = MARGIN_OF_PUMP if case.automated else MARGIN
     if case.end < case.target - 2 * MARGIN or case.unaided <= case.target + over:
         return "That is not high enough to call for more insulin."
     return None
 
 
-def no_room(case: Case) -> str | None:
+def no_room(case: Assessment) -> str | None:
     if not any(_steps(case)):
         return "In a replay, even a little more insulin brings too many lows for what it saves."
     return None
@@ -205,7 +215,7 @@ NO_MORE = (
 # No less insulin
 
 
-def nothing_to_prevent(case: Case) -> str | None:
+def nothing_to_prevent(case: Assessment) -> str | None:
     """Less insulin costs time high, so it takes lows, or stretches that end close to one."""
     days = PATTERN if case.has_lows else REPEATED
     repeated = case.lows.days >= days or case.lows.headed_off >= HEADED_OFF
@@ -217,7 +227,7 @@ def nothing_to_prevent(case: Case) -> str | None:
 NO_LESS = (nothing_to_prevent,)
 
 
-def decide(case: Case) -> Decision:
+def decide(case: Assessment) -> Decision:
     """The factor on the setting: 1 if any rule says so, and else a step no larger than the need."""
     more = case.wanted > 0
     for rule in (*EITHER_WAY, *(NO_MORE if more else NO_LESS)):
@@ -228,16 +238,16 @@ def decide(case: Case) -> Decision:
 
 
 def decide_all(
-    cases: Sequence[Case], new_lows: Callable[[dict[Setting, float]], float]
+    cases: Sequence[Assessment], new_lows: Callable[[dict[Setting, float]], float]
 ) -> list[Decision]:
     """As `decide`, but no rise goes with a cut for lows, and rises must be safe together.
 
     While they are not, the one that adds most lows goes down a step. `new_lows` gives the points of
     time low that a replay adds, from the further share of each setting's insulin.
     """
-    if any(case.lows.pressing and _share(case, decide(case).factor) < 0 for case in cases):
-        waits = "Lows come first, and another setting is to be eased for them."
-        cases = [case._replace(waits=case.waits or waits) for case in cases]
+    if any(case.lows.recent and _share(case, decide(case).factor) < 0 for case in cases):
+        deferral = "Lows come first, and another setting is to be eased for them."
+        cases = [case._replace(deferral=case.deferral or deferral) for case in cases]
     decisions = {case: decide(case) for case in cases}
     while True:
         shares = {case: _share(case, decision.factor) for case, decision in decisions.items()}
@@ -254,11 +264,11 @@ def decide_all(
             decisions[worst] = Decision(1.0, "no_room_together", words)
 
 
-def _share(case: Case, factor: float) -> float:
+def _share(case: Assessment, factor: float) -> float:
     return case.setting.insulin(factor) - 1
 
 
-def _steps(case: Case) -> Iterator[float]:
+def _steps(case: Assessment) -> Iterator[float]:
     """The factors that go the way of the need, no further, and into no lows; the largest first."""
     up = (case.wanted > 0) == (case.setting.kind == BASAL)
     factors = [

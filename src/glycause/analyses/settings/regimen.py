@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from glycause.analyses.meals.listing import MEALTIMES, list_meals
+from glycause.analyses.meals.listing import MEALTIMES, list_meals, unstated
 from glycause.arrays import Booleans, Floats
 from glycause.record import Record
 from glycause.record.track import DAY
@@ -51,7 +51,7 @@ ALL_BASAL = LONG_ACTING._replace(name="basal")
 
 
 @dataclass(frozen=True, eq=False)
-class Doses:
+class Regimen:
     """A twin's last `days`. Series cover all of its steps or ticks."""
 
     twin: Twin
@@ -127,9 +127,9 @@ class Doses:
         """Which sittings are recent meals in its hours, with stated grams and a bolus."""
         seen, log = self.twin.seen, self.twin.timeline.log
         instant, grams, units = seen.sittings
-        vague = np.concatenate([e.instant[np.isnan(e.stated)] for e in (log.carbs, log.boluses)])
-        first, stop = np.searchsorted(np.sort(vague), [instant - WITH_MEAL, instant + WITH_MEAL])
-        dosed = (grams >= SMALLEST_MEAL) & (units > 0) & (first == stop)
+        near = instant - WITH_MEAL, instant + WITH_MEAL
+        vague = unstated(log.carbs, *near) | unstated(log.boluses, *near)
+        dosed = (grams >= SMALLEST_MEAL) & (units > 0) & ~vague
         recent = self.recent[seen.ticks // TICKS]
         return np.asarray(dosed & recent & setting.holds(self.sitting_clock))
 

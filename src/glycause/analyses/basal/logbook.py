@@ -12,7 +12,7 @@ from typing import NamedTuple, Self, TypeVar
 import polars as pl
 
 from glycause.analyses.basal import lows, urgent
-from glycause.analyses.basal.nights import LONGEST_GAP, readings
+from glycause.analyses.basal.nights import LONGEST_GAP, readings, times_of_asking
 from glycause.analyses.consensus import HIGH, TIGHT_HIGH
 from glycause.analyses.unread import unread_input
 from glycause.record import Record, Unit
@@ -40,7 +40,7 @@ EVENING = 16
 WATCHED = timedelta(hours=1)
 """With no reading from this long before an injection on, the readings may have stopped."""
 
-_Row = TypeVar("_Row", "Night", "Low", urgent.Reading)
+_Row = TypeVar("_Row", "Night", "LowEpisode", urgent.Observation)
 
 
 class Night(NamedTuple):
@@ -103,7 +103,7 @@ class Night(NamedTuple):
         return self.last_reading is None or self.last_reading < self.injected - WATCHED
 
 
-class Low(NamedTuple):
+class LowEpisode(NamedTuple):
     """A row of `find_lows`, with the dose that was `taken` for its night."""
 
     night: date
@@ -128,7 +128,7 @@ class Low(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Course:
+class Logbook:
     """One person on one morning."""
 
     person: Record
@@ -136,7 +136,7 @@ class Course:
     """The nights that are over, or that were already low."""
     coming: Sequence[Night]
     """The night to come or under way, unless it is in `past`."""
-    every_low: Sequence[Low]
+    every_low: Sequence[LowEpisode]
     doses: Sequence[float]
     """The whole daily doses up to now, also on an `earlier` morning."""
     is_long: bool
@@ -169,17 +169,17 @@ class Course:
     def seen(self, span: int) -> list[Night]:
         return [night for night in self.past[-span:] if night.observed]
 
-    def lows(self, span: int) -> list[Low]:
+    def lows(self, span: int) -> list[LowEpisode]:
         """The lows of `days`, the lowest first."""
         if not (days := self.days(span)):
             return []
         return [low for low in self.every_low if days[0].night <= low.night <= days[-1].night]
 
-    def night_lows(self, span: int) -> list[Low]:
+    def night_lows(self, span: int) -> list[LowEpisode]:
         """The lows in the night that no cut of the dose has answered yet."""
         return [low for low in self.lows(span) if low.is_basal and not self.cut_since(low)]
 
-    def cut_since(self, then: Night | Low) -> bool:
+    def cut_since(self, then: Night | LowEpisode) -> bool:
         return bool(then.taken and self.doses and self.doses[-1] <= (1 - CHANGE) * then.taken)
 
     def raised_since(self, then: Night) -> bool:
@@ -202,8 +202,8 @@ class Course:
         return [self, *(replace(self, past=self.past[:end], coming=()) for end in ends)]
 
 
-def courses(record: Record, nights: pl.DataFrame) -> Iterator[Course]:
-    """The course of each person, from a record that ends at `as_of` and its `night_table`."""
+def logbooks(record: Record, nights: pl.DataFrame) -> Iterator[Logbook]:
+    """That of each person, from a record that ends at `as_of` and its `night_table`."""
     glucose, boluses = readings(record), lows.boluses(record, nights)
     nights = lows.with_bolus_falls(nights, boluses).with_columns(
         kind="class", taken=pl.col("dose").forward_fill().backward_fill().over("person")
@@ -213,14 +213,14 @@ def courses(record: Record, nights: pl.DataFrame) -> Iterator[Course]:
         nights["person", "night", "taken"], on=("person", "night")
     )
     nights_of = _rows(nights, Night)
-    lows_of = _rows(found.sort("lowest", "time", descending=(False, True)), Low)
-    read, ketones = (_rows(each, urgent.Reading) for each in urgent.latest(record, glucose))
-    asked = dict(nights["person", "as_of"].unique("person").rows())
+    lows_of = _rows(found.sort("lowest", "time", descending=(False, True)), LowEpisode)
+    read, ketones = (_rows(each, urgent.Observation) for each in urgent.latest(record, glucose))
+    asked = times_of_asking(nights)
     for person in record.each():
         name = person.person
         rows = nights_of[name]
         over = len(rows) if rows and rows[-1].kind else len(rows) - 1
-        yield Course(
+        yield Logbook(
             person=person,
             past=rows[:over],
             coming=rows[over:],

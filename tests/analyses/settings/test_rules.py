@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glycause.analyses.replays import Replayed
-from glycause.analyses.settings.doses import SETTINGS
-from glycause.analyses.settings.limits import Case, decide, decide_all
 from glycause.analyses.settings.lows import LowsAfter
+from glycause.analyses.settings.regimen import SETTINGS
+from glycause.analyses.settings.rules import Assessment, decide, decide_all
 from glycause.record.units import MG_DL
 
 
@@ -15,27 +15,27 @@ def replay(lows, highs=-100):
 
 
 NIGHT, BREAKFAST = SETTINGS[0], SETTINGS[8]
-TOO_LITTLE = Case(
-    NIGHT, 0.4, 0.03, 12, 190, 210, 120, 0, 0, LowsAfter(), 0, 0, 0, False, replay(0), MG_DL
-)
+TOO_LITTLE = Assessment(
+    NIGHT, 0.4, 0.03, 12, 190, 210, 120, 0, 0, LowsAfter(), 0, 0, False, replay(0), MG_DL
+)._replace(in_use=1.0, programmed=1.0)
 OFTEN_LOW = TOO_LITTLE._replace(need=0, below_70=9, lows=LowsAfter(days=6, caused=5))
 TOO_MUCH = TOO_LITTLE._replace(need=-0.4, end=80, unaided=80)
 VARIED = {
     "setting": st.sampled_from(SETTINGS),
     "need": st.floats(-2, 2),
-    "doubt": st.floats(0.01, 0.3),
+    "standard_error": st.floats(0.01, 0.3),
     "stretches": st.integers(0, 30),
     "end": st.floats(40, 400),
     "unaided": st.floats(40, 400),
     "below_70": st.floats(0, 12),
     "below_54": st.floats(0, 3),
     "lows": st.builds(LowsAfter, *[st.integers(0, 6)] * 2, st.booleans(), st.integers(0, 8)),
-    "withheld": st.floats(-0.3, 0.3),
-    "lapses": st.floats(0, 1),
+    "in_use": st.floats(0.7, 1.3),
+    "late_or_missed": st.floats(0, 1),
     "moved": st.floats(-0.3, 0.3),
     "automated": st.booleans(),
     "replay": st.builds(replay, st.floats(0, 20), st.floats(-50, 0)),
-    "waits": st.sampled_from(["", "Test for ketones."]),
+    "deferral": st.sampled_from(["", "Test for ketones."]),
 }
 # Each starts as a clear case for a change, so that many get past the first rules.
 cases = st.builds(
@@ -64,7 +64,7 @@ def test_a_step_is_at_most_a_fifth_and_follows_clear_evidence(case):
         assert abs(share) <= abs(case.need) + 0.025 + 1e-9
         assert share * case.need > 0
         assert case.stretches >= 4
-        assert abs(case.need) > case.doubt
+        assert abs(case.need) > case.standard_error
 
 
 @settings(max_examples=400)
@@ -74,9 +74,9 @@ def test_more_insulin_needs_no_lows_no_bad_habit_and_room_in_the_replay(case):
         assert case.below_70 < 4
         assert case.below_54 < 1
         assert case.lows.days < 3
-        assert (case.lows.pressing, case.waits) == (False, "")
+        assert (case.lows.recent, case.deferral) == (False, "")
         assert case.lows.headed_off < 5
-        assert case.lapses < 0.5
+        assert case.late_or_missed < 0.5
         assert case.withheld < 0.15
         assert case.end >= 100
         assert case.replay(share).lows <= min(0.5, -case.replay(share).highs / 3) + 1e-9
@@ -95,7 +95,7 @@ def test_rises_are_safe_together_and_no_cut_is_dropped(several, slope):
     decisions = decide_all(several, lambda shares: slope * sum(shares.values()))
     shares = [insulin(*pair) - 1 for pair in zip(several, decisions, strict=True)]
     assert slope * sum(share for share in shares if share > 0) <= 1 + 1e-9
-    if any(share < 0 and case.lows.pressing for share, case in zip(shares, several, strict=True)):
+    if any(share < 0 and case.lows.recent for share, case in zip(shares, several, strict=True)):
         assert max(shares) <= 0
     assert [share < 0 for share in shares] == [insulin(case) < 1 for case in several]
 
@@ -110,16 +110,16 @@ def test_rises_are_safe_together_and_no_cut_is_dropped(several, slope):
         (TOO_MUCH._replace(setting=BREAKFAST), 1.2, "too_much"),
         (TOO_LITTLE._replace(automated=True), 1, "set_by_the_pump"),
         (TOO_LITTLE._replace(stretches=3), 1, "too_few_stretches"),
-        (TOO_LITTLE._replace(doubt=0.35), 1, "unclear"),
+        (TOO_LITTLE._replace(standard_error=0.35), 1, "unclear"),
         (TOO_LITTLE._replace(moved=0.1), 1, "just_changed"),
-        (TOO_LITTLE._replace(waits="Test for ketones."), 1, "something_else_first"),
+        (TOO_LITTLE._replace(deferral="Test for ketones."), 1, "something_else_first"),
         (TOO_LITTLE._replace(below_54=1), 1, "lows_first"),
-        (TOO_LITTLE._replace(lows=LowsAfter(1, pressing=True)), 1, "leads_into_lows"),
+        (TOO_LITTLE._replace(lows=LowsAfter(1, recent=True)), 1, "leads_into_lows"),
         (TOO_LITTLE._replace(lows=LowsAfter(headed_off=5)), 1, "eats_to_stay_up"),
-        (TOO_LITTLE._replace(lapses=0.6), 1, "habit_first"),
+        (TOO_LITTLE._replace(late_or_missed=0.6), 1, "habit_first"),
         (TOO_LITTLE._replace(end=95), 1, "ends_well"),
         (TOO_LITTLE._replace(setting=BREAKFAST, automated=True, unaided=145), 1, "ends_well"),
-        (TOO_LITTLE._replace(withheld=0.2), 1, "not_taken"),
+        (TOO_LITTLE._replace(in_use=0.8), 1, "not_taken"),
         (OFTEN_LOW, 0.9, "repeated_lows"),
         (OFTEN_LOW._replace(setting=BREAKFAST, stretches=0, need=-0.4), 1.1, "repeated_lows"),
         (OFTEN_LOW._replace(moved=-0.1), 1, "just_changed"),
