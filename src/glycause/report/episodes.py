@@ -15,7 +15,7 @@ LIKELY = 0.8
 """The report gives words, not percentages: with logs, confidence is checked only in simulation."""
 
 
-class Card(NamedTuple):
+class ShownEpisode(NamedTuple):
     """An episode as the report shows it."""
 
     row: dict[str, Any]

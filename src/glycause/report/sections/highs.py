@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from glycause.analyses.consensus import HIGH
 from glycause.analyses.highs import causes
-from glycause.report.episodes import LIKELY, Card, listed, shades
+from glycause.report.episodes import LIKELY, ShownEpisode, listed, shades
 from glycause.report.html import day, render
 from glycause.report.section import Section
 from glycause.report.strips import strip
@@ -35,7 +35,7 @@ def build(subject: Subject) -> Section | None:
     return Section(TITLE, html)
 
 
-def _listed(subject: Subject, table: pl.DataFrame) -> list[Card]:
+def _listed(subject: Subject, table: pl.DataFrame) -> list[ShownEpisode]:
     spans = shades(table, "high") + shades(subject.lows.table, "low")
 
     def trace(row: dict[str, Any]) -> Markup:
@@ -44,7 +44,7 @@ def _listed(subject: Subject, table: pl.DataFrame) -> list[Card]:
         return strip(subject, *window, description, spans, fitted=True)
 
     return [
-        Card(
+        ShownEpisode(
             row,
             causes.TITLES[row["cause"]],
             row["confidence"] >= LIKELY,

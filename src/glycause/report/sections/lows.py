@@ -12,7 +12,7 @@ from glycause.analyses.lows import Lows, causes
 from glycause.analyses.lows.attribution import attributions
 from glycause.analyses.lows.marks import BY_THE_USER
 from glycause.analyses.lows.shape import BEFORE, STEP, WINDOW, shape_model
-from glycause.report.episodes import LIKELY, Card, listed, shades
+from glycause.report.episodes import LIKELY, ShownEpisode, listed, shades
 from glycause.report.html import day, render
 from glycause.report.section import Missing, Section
 from glycause.report.strips import strip
@@ -43,11 +43,11 @@ def build(subject: Subject) -> Section | Missing | None:
     return Section(TITLE, html)
 
 
-def _listed(subject: Subject, result: Lows) -> list[Card]:
+def _listed(subject: Subject, result: Lows) -> list[ShownEpisode]:
     table = listed(result.table, LOW - pl.col("nadir"), TRACES)
     spans = shades(result.table, "low")
     return [
-        Card(
+        ShownEpisode(
             row,
             _title(row),
             row["confidence"] >= LIKELY and row["basis"] != "glucose",
