@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import public_data
+from benchmarks.harness import FREE_LIVING, public_data
 from glycause import read
 from glycause.analyses.consensus import LOW
 from glycause.analyses.forecast.days import measured
@@ -17,11 +17,8 @@ from glycause.weights import Weights
 
 FAST = 2.0
 """mg/dL a minute, from which sensors show a steep arrow."""
-TRAINING = {"AZT1D": "azt1d", "BrisT1D": "brist1d", "T1D-UOM": "t1d-uom", "HUPA-UCM": "hupa-ucm"}
-NEVER_TRAINED_ON = {
-    "Dutch adolescents": "nl-adolescents/data-csv/Abbott.csv",
-    "Shanghai": "shanghai",
-}
+TRAINING = ("AZT1D", "BrisT1D", "T1D-UOM", "HUPA-UCM")
+NEVER_TRAINED_ON = ("Dutch adolescents", "Shanghai")
 
 
 class Person(NamedTuple):
@@ -29,11 +26,11 @@ class Person(NamedTuple):
     record: Record
 
 
-def people_of(data_sets: Mapping[str, str]) -> list[Person]:
+def people_of(data_sets: Sequence[str]) -> list[Person]:
     """Those with readings, by data set and then by their sensor's step."""
     people = []
-    for name, folder in data_sets.items():
-        records = map(measured, read(public_data(f"free-living/{folder}")).each())
+    for name in data_sets:
+        records = map(measured, read(public_data(f"free-living/{FREE_LIVING[name]}")).each())
         worn = (record for record in records if len(record.track("glucose")))
         people += [Person(name, r) for r in sorted(worn, key=lambda r: r.track("glucose").step)]
     return people

@@ -8,6 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 DATA = Path(os.environ.get("GLYCAUSE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+FREE_LIVING = {
+    "T1D-UOM": "t1d-uom",
+    "AZT1D": "azt1d",
+    "HUPA-UCM": "hupa-ucm",
+    "Shanghai": "shanghai",
+    "BrisT1D": "brist1d",
+    "Dutch adolescents": "nl-adolescents/data-csv/Abbott.csv",
+}
+"""Real people's everyday records, under `free-living` in the public data."""
 
 
 def public_data(name: str) -> Path:

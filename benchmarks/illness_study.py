@@ -7,17 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import public_data
+from benchmarks.harness import FREE_LIVING, public_data
 from glycause import Record, read
 
-DATA_SETS = {
-    "T1D-UOM": "t1d-uom",
-    "AZT1D": "azt1d",
-    "HUPA-UCM": "hupa-ucm",
-    "Shanghai": "shanghai",
-    "BrisT1D": "brist1d",
-    "Dutch adolescents": "nl-adolescents/data-csv/Abbott.csv",
-}
 HALF_UNSEEN = ("AZT1D", "BrisT1D")
 """Every second person of these is unseen by the detector's design, bar the pace of alarms without
 doses, which was set on everybody."""
@@ -34,7 +26,7 @@ class Person(NamedTuple):
 def real_people() -> list[Person]:
     return [
         Person(person, name, name in HALF_UNSEEN and number % 2 == 1, "bolus" in person.signals)
-        for name, folder in DATA_SETS.items()
+        for name, folder in FREE_LIVING.items()
         for number, person in enumerate(read(public_data(f"free-living/{folder}")).each())
         if "glucose" in person.signals
     ]

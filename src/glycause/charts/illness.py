@@ -59,7 +59,7 @@ def draw(alarms: Alarms, *, person: str | None = None, signs: Sequence[str] = _S
             (alarms.unit.mg_dl, alarms.unit.name) if sign.name == "glucose" else (1, sign.unit)
         )
         rows = rows.select("time", (pl.col("value", "lower", "upper").cast(float) / scale).round(2))
-        days = alt.Chart(data(stretches(rows, timedelta(hours=36)))).encode(x=x)
+        days = alt.Chart(data(stretches(rows, timedelta(days=4)))).encode(x=x)
         y = alt.Y(title=None, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=3, minExtent=36))
         usual = days.mark_area(color=palette.OUTER, clip=True).encode(
             y=y.field("lower").type("quantitative"), y2="upper:Q", detail="stretch:N"

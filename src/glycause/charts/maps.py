@@ -21,6 +21,8 @@ HEIGHT = 480
 LETTER, LINE = 10, 22
 """The room for text in pixels, which is enough for the larger letters of a phone."""
 MOST_NAMES = 18
+FEWEST_FOR_LARGEST = 5
+"""The cases that a dot of full size stands for at least, lest one look like many."""
 
 ALERT, CHANCE, OTHER = "in an alert", "within chance", "other places"
 LITTLE_DATA, NO_DATA = "little data", "no data"
@@ -174,7 +176,7 @@ def _dots(places: pl.DataFrame, sized_by: str) -> Any:
     largest = min(400, 40_000 / len(places) + 20)
     # Where nothing is known, the smallest dot would say that there was no case.
     unknown = (pl.col("status") == NO_DATA) & (pl.col("cases") == 0)
-    most = max(1, places.select(pl.max("cases")).item())
+    most = max(FEWEST_FOR_LARGEST, places.select(pl.max("cases")).item())
     sizes = alt.Scale(domain=[0, most], range=[largest / 40, largest])
     legend = alt.Legend(
         orient="bottom", tickMinStep=1, format="d", symbolFillColor=palette.INNER, titleLimit=WIDTH

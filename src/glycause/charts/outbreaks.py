@@ -150,11 +150,12 @@ def _by_day(
     names, colours = zip(*series.values(), strict=True)
     scale, legend = alt.Scale(domain=names, range=colours), maps.KEY if len(series) > 1 else None
     ticks = alt.Axis(tickMinStep=1, tickCount=height // 40, minExtent=45)
+    from_zero = alt.Scale(domain={"unionWith": [0, 4]}, nice=True)
     layers = [
         (base.mark_line(strokeWidth=1.5) if field == "expected" else base.mark_bar())
         .transform_calculate(series=repr(name))
         .encode(
-            alt.Y(f"{field}:Q", title=None, axis=ticks),
+            alt.Y(f"{field}:Q", title=None, axis=ticks, scale=from_zero),
             alt.Color("series:N", scale=scale, legend=legend),
         )
         for field, name in zip(series, names, strict=True)
