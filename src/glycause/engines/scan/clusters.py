@@ -92,7 +92,7 @@ def find_graded_clusters(
     ----------
     people
         A row per place and a column per grade, from 0. Grade 1 scores 1, and each further grade
-        twice the one before.
+        twice the one before, up to 4.
     past
         (places, days, grades): the same for earlier days. A zone must then stand out against its
         usual share of the scores, as well as against its share of the people, and by a margin

@@ -16,6 +16,8 @@ from glycause.engines.scan.urns import draw
 
 FEWEST_CASES = 2
 """One case is no cluster."""
+HIGHEST_SCORE = 4
+"""Rare high grades come mostly from people who log, whose areas would else alert too often."""
 PRIOR_DAYS = 1
 """How many days of a place's own past weigh as much as taking it to be like the others."""
 HIGHEST_USUAL = 1.5
@@ -72,7 +74,7 @@ class Grades:
 
     @classmethod
     def of(cls, people: Integers, past: Integers | None) -> Self:
-        worth = 2 ** np.arange(people.shape[1]) // 2
+        worth = np.minimum(2 ** np.arange(people.shape[1]) // 2, HIGHEST_SCORE)
         sizes, totals = people.sum(axis=1).astype(float), people.sum(axis=0)
         more_than_one = int(worth[totals > 0].max(initial=0)) + 1
         table = tilts(worth, totals)
