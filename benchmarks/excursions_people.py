@@ -18,7 +18,13 @@ from glycause.simulate.person import THERAPIES, draw_person, ideal_doses
 from glycause.simulate.routine import PER_DAY, PER_HOUR, boxes, draw_routine, spikes
 
 WATCH = ["mets", "steps", "heart_rate", "asleep", "skin_temperature"]
-ABSENT = ((WATCH, 0.4), (["carbs"], 0.1), (["basal_rate"], 0.08), (["long_acting"], 0.25))
+ABSENT = (
+    (WATCH, 0.4),
+    (["carbs"], 0.1),
+    (["basal_rate"], 0.08),
+    (["long_acting"], 0.25),
+    (["basal_rate", "auto_bolus"], 0.12),
+)
 """Signals that a record may lack, as real ones do, and the chance of that."""
 
 

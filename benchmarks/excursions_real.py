@@ -1,18 +1,22 @@
-"""Real highs whose cause is plain from the log, or is made so by editing it."""
+"""Real highs and lows with a cause: model-labelled, or made plain by editing the log.
+
+`excursions_labels.csv` has episodes drawn at random from each person. A language model read each
+beside ten hours or so of its raw log, given only the meaning of the causes and no verdict of ours.
+It named the likeliest cause first, and then any others that it would not mark wrong.
+"""
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import glycause as gc
 from benchmarks.harness import public_data
-from glycause.analyses.consensus import LOW
-from glycause.analyses.highs.causes import BASAL, LATE, MISSED, REBOUND, SMALL
-from glycause.record.track import as_minutes
-from glycause.timeline.entries import Entries
-from glycause.timeline.nights import Hours
+from glycause.analyses.highs.causes import LATE, MISSED, SMALL
+from glycause.record.track import as_minutes, as_times
 
 DATA_SETS = {"AZT1D": "azt1d", "T1D-UOM": "t1d-uom", "HUPA-UCM": "hupa-ucm"}
 """All are CC BY 4.0."""
@@ -23,7 +27,19 @@ def data_sets():
         yield name, gc.read(public_data(f"free-living/{folder}"))
 
 
-def labelled(person, events):
+@cache
+def _labels():
+    table = pl.read_csv(Path(__file__).with_name("excursions_labels.csv"), try_parse_dates=True)
+    return {tuple(key): causes.split() for *key, causes in table.iter_rows()}
+
+
+def accepted(data_set, person, kind, events):
+    """The model-labelled causes of each episode, the likeliest first. Most have none."""
+    starts = as_times(events.clock).tolist()
+    return [_labels().get((data_set, person.person, kind, start), []) for start in starts]
+
+
+def edited(person, events):
     """Versions of a record, each with a cause for some of the highs and "" for the others.
 
     A high after a timely bolus had too small a one. With that bolus and its meal deleted it had
@@ -31,7 +47,7 @@ def labelled(person, events):
     """
     given = np.array([_timely_bolus(person, start) for start in events.clock])
     timely = ~np.isnan(given)
-    yield person, np.select([timely, *_plain(person, events)], [SMALL, REBOUND, BASAL], "")
+    yield person, np.where(timely, SMALL, "")
     if timely.any():
         near = np.abs(as_minutes(person.table["time"])[:, None] - given[timely]).min(axis=1) <= 15
         chosen = pl.col("signal").is_in(["bolus", "carbs"]) & pl.Series(near)
@@ -51,21 +67,3 @@ def _timely_bolus(person, start):
     grams = carbs.value[np.abs(carbs.clock - given[0]) <= 15].sum()
     level = len(before) > 2 and before[-1] - before.min() < 15 and 80 < before.min() < 160
     return given[0] if level and grams >= 20 else np.nan
-
-
-def _plain(person, events):
-    """Highs straight out of a low with no meal, and slow rises in the fasting hours.
-
-    Without these, a classifier learns that real traces have only the three other causes.
-    """
-    boluses, carbs = (Entries.of(person.track(signal), 45.0) for signal in ("bolus", "carbs"))
-    onset, glucose = events.onset, person.track("glucose")
-    trace = np.array([glucose.interpolated(onset + minutes) for minutes in range(-180, 31, 15)])
-
-    def total(entries, minutes):
-        return entries.total(onset - minutes, onset + 30)
-
-    rebound = (trace[4:].min(axis=0) < LOW) & (total(boluses, 150) == 0) & (total(carbs, 150) < 40)
-    slow = ((trace[4:] - trace[:-4]).max(axis=0) < 45) & (trace.min(axis=0) > 95)
-    fasting = Hours(3, 8).hold(events.clock) & (total(boluses, 300) + total(carbs, 300) == 0)
-    return rebound, slow & fasting

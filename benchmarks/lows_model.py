@@ -10,7 +10,8 @@ from benchmarks.harness import print_table, public_data
 from benchmarks.lows_recipe import shipped_recipe
 from glycause.analyses.excursions.events import Events, events_by_person
 from glycause.analyses.lows import shape
-from glycause.analyses.lows.network import logits, softmax
+from glycause.analyses.lows.network import logits
+from glycause.arrays import softmax
 from glycause.studies.lows.calibration import train_hypocnn
 from glycause.studies.lows.examples import (
     examples_at,

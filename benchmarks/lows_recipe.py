@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glycause.analyses.lows.network import Features, logits, softmax
+from glycause.analyses.lows.network import Features, logits
 from glycause.analyses.lows.shape import Traces
-from glycause.arrays import Floats
+from glycause.arrays import Floats, softmax
 from glycause.studies.lows.examples import AROUND, LabelledLows
 from glycause.studies.lows.networks import CLASSES, class_weights, hypocnn_loss, initial_weights
 from glycause.studies.training import train

@@ -36,3 +36,12 @@ def percentiles(values: Floats, weights: Floats, percents: Sequence[float]) -> F
     middles = np.cumsum(weights) - weights / 2
     wanted = middles[0] + np.asarray(percents) / 100 * (middles[-1] - middles[0])
     return np.asarray(np.interp(wanted, middles, values))
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def sigmoid(score: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(score / 2))

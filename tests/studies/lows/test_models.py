@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from glycause import InputError
-from glycause.analyses.lows.network import Features, softmax
+from glycause.analyses.lows.network import Features
+from glycause.arrays import softmax
 from glycause.charts.style import as_svg
 from glycause.simulate import simulate_person
 from glycause.studies.lows.calibration import best_scale

@@ -6,7 +6,6 @@ from math import isnan
 import numpy as np
 
 from glycause.record.track import DAY
-from glycause.timeline.entries import Entries
 from glycause.timeline.meals import WITH_MEAL, Log
 
 MOST_LISTED = 6
@@ -51,15 +50,22 @@ def meal_of(log: Log, bolus: int) -> str:
     return grams(np.minimum(own.sum(), log.grams[bolus])) if len(own) else ""
 
 
-def doses(boluses: Entries, chosen: Sequence[int]) -> str:
-    """Each with its time, or their sum if they are many."""
+def doses(log: Log, chosen: Sequence[int], with_meals: bool = True) -> str:
+    """Each bolus with its food and its time, or their sum if they are many."""
+    boluses = log.boluses
     if len(chosen) > MOST_LISTED:
         first, last = (time_of_day(boluses.clock[each]) for each in (chosen[0], chosen[-1]))
         total = boluses.stated[list(chosen)].sum()
         return f"{units(total)} in {len(chosen)} boluses from {first} to {last}"
-    return listed(
-        [f"{units(boluses.stated[n])} at {time_of_day(boluses.clock[n])}" for n in chosen]
-    )
+
+    def told(bolus: int) -> str:
+        dose = dose_of(log, bolus)
+        largest = bolus == dose.start + boluses.amount[dose].argmax()
+        meal = meal_of(log, bolus) if with_meals and largest else ""
+        food = f" for {meal}" if meal else ""
+        return f"{units(boluses.stated[bolus])}{food} at {time_of_day(boluses.clock[bolus])}"
+
+    return listed([told(bolus) for bolus in chosen])
 
 
 def listed(phrases: Sequence[str]) -> str:

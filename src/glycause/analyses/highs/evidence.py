@@ -7,20 +7,23 @@ import numpy as np
 
 from glycause.analyses.consensus import LOW
 from glycause.analyses.excursions import wording
-from glycause.analyses.excursions.automation import NOT_LOGGED
+from glycause.analyses.excursions.automation import BEARS, NOT_LOGGED
+from glycause.analyses.excursions.doses import NONE
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.excursions.fixes import LEAST_SAVED, Doses, minutes_saved, moved
 from glycause.analyses.excursions.terms import Terms, at_ticks, has_pump
 from glycause.analyses.excursions.wording import about, dose_of, sentences
 from glycause.analyses.highs import causes
-from glycause.analyses.highs.logged import BOUT, EARLY, NONE, Logged
+from glycause.analyses.highs.logged import BOUT, EARLY, STAGE, Logged
 from glycause.analyses.highs.rises import Rises
-from glycause.analyses.highs.verdicts import DAWN, LONG_GAP, LONG_PAUSE, STEEP, Verdicts
+from glycause.analyses.highs.verdicts import DAWN, LONG_PAUSE, Verdicts, like_food
 from glycause.timeline import Timeline
-from glycause.timeline.meals import WITH_MEAL
+from glycause.timeline.meals import SAME_SITTING, WITH_MEAL
 
 MORE = 0.3
 """The share by which a fix enlarges a bolus or the basal."""
+LONG_GAP = 30
+"""Minutes without readings that hide when a rise began."""
 DRIFT = 180
 """Minutes over which a slow rise is described."""
 
@@ -104,18 +107,18 @@ class Card:
         if meal != NONE:
             eaten, units = log.carbs.instant[meal], log.carbs.amount[meal] / log.ratio
             food = f"{self._meal(meal)} was logged, with no bolus."
-        elif self.logged.dosed[high]:
-            eaten = self.logged.snack[high]
-            level = self._glucose(eaten)
-            units = (self.rises.base[high] - level) / factor
-            food = (
-                f"It had already climbed from {self._text(level)} at {self._time(eaten)}, as if "
-                "from food with no bolus."
-            )
-        else:
+        elif like_food(self.events, self.rises, self.logged)[high] and not self.logged.dosed[high]:
             eaten, units = self.rises.start[high] - EARLY, self.rises.climb[high] / factor
             food = "That looks like food, but no meal bolus is logged as it began."
             food = sentences(food, self._logged_meal())
+        else:
+            began = self.logged.snack[high]
+            level, after = self._glucose(began), self._glucose(began + STAGE)
+            eaten, units = began - EARLY, (after - level) / factor
+            food = (
+                f"From {self._time(began)} to {self._time(began + STAGE)} it climbed from "
+                f"{self._number(level)} to {self._text(after)}, as if from food with no bolus."
+            )
         given = log.boluses.instant
         after = int(np.searchsorted(given, eaten + 2 * EARLY))
         lately = after > 0 and given[after - 1] > eaten - 6 * 60
@@ -146,37 +149,38 @@ class Card:
 
     def _small(self) -> tuple[str, dict[str, Doses]]:
         high, log = self.index, self.timeline.log
-        timely, earlier = self.logged.timely[high], self.logged.earlier[high]
-        bolus = earlier if timely == NONE else timely
+        bolus = self.logged.short[high]
         given, amount = log.boluses.instant[bolus], log.boluses.amount[dose_of(log, bolus)].sum()
-        eaten_since = self.rises.start[high] + self.logged.meal_delay[high] > given + WITH_MEAL
+        lead, level = self.rises.start[high] - given, self._glucose(given)
+        eaten_since = lead + self.logged.meal_delay[high] > WITH_MEAL
+        rise = self._rise()
+        if lead < -SAME_SITTING and not isnan(level + self.rises.base[high]):
+            rise = (
+                f"It went from {self._number(level)} then to {self._peak()}, having been "
+                f"{self._number(self.rises.base[high])} at {self._time(self.rises.start[high])}."
+            )
         text = sentences(
             f"{self._bolus(bolus)} did not hold glucose.",
-            self._rise(),
+            rise,
             "" if log.with_meal[bolus] and not eaten_since else self._logged_meal(),
-            "So late a rise suggests slow food, or more of it." if timely == NONE else "",
+            "So late a rise suggests slow food, or more of it." if lead > 2 * WITH_MEAL else "",
         )
-        sooner = moved(log, bolus, given - EARLY)
-        fixes: dict[str, Doses] = {} if timely == NONE else {f"{EARLY} minutes earlier, it": sooner}
+        sooner = {f"{EARLY} minutes earlier, it": moved(log, bolus, given - EARLY)}
+        fixes = sooner if lead <= WITH_MEAL else {}
         if self.logged.ample[high]:
             doubt = "A low followed, so it may have acted too late rather than been too small."
             return sentences(text, doubt), fixes
         return text, fixes | {"A larger bolus": [(given, MORE * amount)]}
 
     def _rebound(self) -> tuple[str, dict[str, Doses]]:
-        high, rises, log = self.index, self.rises, self.timeline.log
+        high, rises = self.index, self.rises
         lowest, at = rises.lowest[high], rises.lowest_at[high]
-        span = np.array([at - 30]), self.events.onset[high : high + 1]
-        eaten, dosed = (entries.between(*span)[1].tolist() for entries in (log.carbs, log.boluses))
-        food = [
-            f"{wording.grams(log.carbs.stated[n])} at {self._time(log.carbs.instant[n])}"
-            for n in eaten
-        ]
+        eaten, dosed = self._entries_since(at - 30)
         return sentences(
             f"Glucose was {'low, at' if lowest < LOW - 1 else 'down to'} {self._text(lowest)} at "
             f"{self._time(at)}, and reached {self._peak()}.",
-            f"The log has {wording.listed(food)}." if food else "No food is logged for it.",
-            f"Insulin since: {self._doses(dosed)}." if dosed else "",
+            f"The log has {self._meals(eaten)}." if eaten else "No food is logged for it.",
+            f"Insulin since: {self._doses(dosed, with_meals=False)}." if dosed else "",
         ), {}
 
     def _basal(self) -> tuple[str, dict[str, Doses]]:
@@ -185,13 +189,11 @@ class Card:
         hourly = np.nanmean(at_ticks(timeline, timeline.insulin.basal, ticks)) * 60 / timeline.step
         meals = timeline.log.carbs.instant
         eaten = meals[(meals < onset) & (meals > onset - 12 * 60)]
-        base = self._text(self.rises.base[high])
-        already = f"It was already {base} as that began, with no bolus in the hours before."
-        raised = self.logged.meal_delay[high] < 60 or self.rises.steepest[high] > STEEP
+        _, dosed = self._entries_since(onset - 6 * 60)
         text = sentences(
             self._rise(),
-            already if raised else "",
             f"The last food logged was at {self._time(eaten[-1])}." if len(eaten) else "",
+            f"The last bolus was {self._bolus(dosed[-1])}." if dosed else "",
             "That is the time of the dawn rise." if DAWN.hold(self.events.clock[high]) else "",
         )
         if self.logged.pump_unknown[high] or not hourly:
@@ -232,15 +234,19 @@ class Card:
         ), {}
 
     def _unclear(self) -> tuple[str, dict[str, Doses]]:
-        if not self.rises.seen[self.index]:
-            return "The sensor missed the rise, which leaves too little to go on.", {}
-        near = sorted({int(entry[self.index]) for entry in self.logged.boluses} - {NONE})
+        high = self.index
+        eaten, dosed = self._entries_since(self.events.onset[high] - BEARS)
+        logged = sentences(
+            f"Food before: {self._meals(eaten)}." if eaten else "",
+            f"Boluses before: {self._doses(dosed, with_meals=False)}." if dosed else "",
+        )
+        if not self.rises.seen[high]:
+            return sentences("The sensor missed the rise, so no cause can be named.", logged), {}
         leap = "The sensor had just dropped faster than insulin acts, so the rise may be its own."
         return sentences(
-            leap if self.rises.after_leap[self.index] else "No one cause stands out.",
+            leap if self.rises.after_leap[high] else "No one cause stands out.",
             self._rise(),
-            self._logged_meal(),
-            f"Insulin: {self._doses(near)}." if near else "",
+            logged,
         ), {}
 
     def _rise(self) -> str:
@@ -271,6 +277,14 @@ class Card:
         carbs = self.timeline.log.carbs
         return f"{wording.grams(carbs.stated[meal])} at {self._time(carbs.instant[meal])}"
 
+    def _entries_since(self, instant: float) -> tuple[list[int], list[int]]:
+        """The meals and the boluses from an instant to the onset."""
+        log, span = self.timeline.log, np.array([[instant], [self.events.onset[self.index]]])
+        return log.carbs.between(*span)[1].tolist(), log.boluses.between(*span)[1].tolist()
+
+    def _meals(self, meals: list[int]) -> str:
+        return wording.listed([self._meal(meal) for meal in meals])
+
     def _logged_meal(self) -> str:
         meal = self.logged.meal[self.index]
         return "" if meal == NONE else f"{self._meal(meal)} was logged."
@@ -283,9 +297,9 @@ class Card:
         meal = wording.meal_of(log, bolus)
         return f"{amount} for {meal}" if meal and log.with_meal[bolus] else amount
 
-    def _doses(self, boluses: list[int]) -> str:
+    def _doses(self, boluses: list[int], with_meals: bool = True) -> str:
         self.named.update(boluses)
-        return wording.doses(self.timeline.log.boluses, boluses)
+        return wording.doses(self.timeline.log, boluses, with_meals)
 
     def _bolus(self, bolus: int) -> str:
         return f"{self._dose(bolus)} at {self._time(self.timeline.log.boluses.instant[bolus])}"

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from glycause.analyses.excursions.classifier import Features, over_spans, shared_features
+from glycause.analyses.excursions.classifier import Features
+from glycause.analyses.excursions.doses import NONE, of_entries, usual_dose
 from glycause.analyses.excursions.events import Events
+from glycause.analyses.excursions.features import over_spans, shared_features
 from glycause.analyses.excursions.terms import Terms
-from glycause.analyses.highs.logged import NONE, Logged
+from glycause.analyses.highs.logged import Logged
 from glycause.analyses.highs.rises import Rises
 from glycause.arrays import Floats
+from glycause.timeline.meals import USUAL_MEAL
 from glycause.timeline.nights import SMALL_HOURS
-from glycause.twin.observed import PER_DAY, PER_HOUR, STEP
+from glycause.twin.observed import PER_HOUR, STEP
 
 AROUND = np.array([-6.0, -3, -1.5, 0, 1.5, 3, 6])
 """Hours from the onset."""
@@ -23,9 +26,9 @@ def features(terms: Terms, events: Events, rises: Rises, logged: Logged) -> Feat
     return (
         shared_features(terms, events)
         | _of_the_rise(terms, events, rises)
-        | _of_the_log(terms, events, rises, logged)
+        | _of_the_log(terms, rises, logged)
         | _effects(terms, events)
-        | _aftermath(terms, events)
+        | over_spans(terms, events.onset, "unexplained", _unexplained(terms), AROUND)
     )
 
 
@@ -41,6 +44,8 @@ def _of_the_rise(terms: Terms, events: Events, rises: Rises) -> Features:
         "heading": np.minimum(rises.heading, 120),
         "minutes from the lowest": np.arcsinh((rises.start - rises.lowest_at) / 15),
         "small hours": 1.0 * SMALL_HOURS.hold(clock),
+        "seen": 1.0 * rises.seen,
+        "resumes": 1.0 * rises.resumes,
     } | {
         f"gain in {minutes} minutes": np.arcsinh(
             (terms.glucose(rises.start + minutes) - rises.base) / 20
@@ -49,43 +54,33 @@ def _of_the_rise(terms: Terms, events: Events, rises: Rises) -> Features:
     }
 
 
-def _of_the_log(terms: Terms, events: Events, rises: Rises, logged: Logged) -> Features:
-    log, seen = terms.log, terms.twin.seen
+def _of_the_log(terms: Terms, rises: Rises, logged: Logged) -> Features:
+    log = terms.log
     with_meals = log.with_meal.sum() / max(len(log.with_meal), 1)
     found: Features = {
         "share of boluses at that time": np.sqrt(logged.habit),
         "paused": np.sqrt(logged.paused),
         "starved": np.sqrt(logged.starved),
         "long-acting skipped": 1.0 * logged.skipped,
+        "whole log": 1.0 * logged.whole,
         "meal's wait": np.sqrt(np.nan_to_num(logged.wait)),
         "share of boluses with a meal": np.full(len(rises.start), with_meals),
     }
-    for name, entry in (("meal", logged.meal), ("undosed meal", logged.undosed)):
-        eaten, grams = (
-            np.append(each, np.nan)[entry] for each in (log.carbs.instant, log.carbs.amount)
-        )
+    chosen = (
+        ("meal", log.carbs, logged.meal, USUAL_MEAL),
+        ("undosed meal", log.carbs, logged.undosed, USUAL_MEAL),
+        ("timely bolus", log.boluses, logged.timely, usual_dose(log)),
+        ("late bolus", log.boluses, logged.late, usual_dose(log)),
+    )
+    for name, entries, entry, usual in chosen:
+        instant, amount = (of_entries(each, entry) for each in (entries.instant, entries.amount))
         found |= {
             name: 1.0 * (entry != NONE),
-            f"{name}'s grams": np.sqrt(np.nan_to_num(grams)),
-            f"{name}'s minutes into the rise": np.arcsinh((eaten - rises.start) / 20),
+            f"{name}'s size": np.sqrt(np.nan_to_num(amount) / usual),
+            f"{name}'s minutes into the rise": np.arcsinh((instant - rises.start) / 20),
+            f"{name}'s mg/dL into the rise": np.arcsinh((terms.glucose(instant) - rises.base) / 20),
         }
-    columns = log.boluses.instant, log.shared, terms.glucose_at_bolus, log.grams
-    for name, entry in zip(("timely", "earlier", "late"), logged.boluses, strict=True):
-        given, amount, level, grams = (np.append(each, np.nan)[entry] for each in columns)
-        found |= {
-            f"{name} bolus": np.sqrt(np.nan_to_num(amount) / seen.daily_units),
-            f"{name} bolus with a meal": np.where(grams > 0, 1.0, 0.0),
-            f"{name} bolus's minutes into the rise": np.arcsinh((given - rises.start) / 30),
-            f"{name} bolus's mg/dL into the rise": np.arcsinh((level - rises.base) / 20),
-            f"{name} bolus's glucose": level,
-            f"{name} bolus beyond a correction": np.arcsinh(
-                (amount * seen.usual_factor - level + 120) / 50
-            ),
-            f"{name} bolus over the usual": np.log(
-                amount * log.ratio / np.where(grams > 0, grams, np.nan)
-            ),
-        }
-    return found | {"timely is late": 1.0 * (logged.timely == logged.late) * (logged.late != NONE)}
+    return found
 
 
 def _effects(terms: Terms, events: Events) -> Features:
@@ -106,15 +101,6 @@ def _effects(terms: Terms, events: Events) -> Features:
         f"effect of {name}": np.arcsinh((flow[step] * left).sum(axis=1) / 20)
         for name, flow in (flows | nets).items()
     }
-
-
-def _aftermath(terms: Terms, events: Events) -> Features:
-    """Whether insulin brought it down, which tells a failed set from food."""
-    seen, onset = terms.twin.seen, events.onset
-    found = {f"glucose at {h} h": np.log(terms.glucose(onset + 60 * h)) for h in (4, 6)}
-    found |= over_spans(terms, onset, "unexplained", _unexplained(terms), AROUND)
-    beyond = seen.usual_factor * (terms.twin.body.acting - seen.daily_units / PER_DAY)
-    return found | over_spans(terms, onset, "insulin beyond the mean", beyond, AROUND[AROUND >= 0])
 
 
 def _unexplained(terms: Terms) -> Floats:

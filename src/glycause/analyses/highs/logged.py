@@ -6,9 +6,10 @@ import numpy as np
 
 from glycause.analyses.consensus import LOW
 from glycause.analyses.excursions.automation import BEARS, delivery_unknown
+from glycause.analyses.excursions.doses import NONE, any_between, meal_sized, of_entries
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.excursions.terms import CORRECTS_ABOVE, LINGERS, at_ticks, has_pump
-from glycause.analyses.highs.rises import Rises, meal_dosed
+from glycause.analyses.excursions.terms import LINGERS, at_ticks, has_pump
+from glycause.analyses.highs.rises import FADES, LEAST_CLIMB, Rises
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record.track import DAY
 from glycause.timeline import Timeline
@@ -20,10 +21,10 @@ from glycause.timeline.meals import SAME_SITTING, SMALLEST_MEAL, WITH_MEAL
 
 BEGUN, CLEARLY_BEGUN = (10, 10), (20, 25)
 """Minutes and mg/dL into a rise: a bolus may be late after the first, and is after the second."""
-SOON, LATEST = 75, 120
-"""Minutes into a rise after which a bolus is likelier a correction, and can only be one."""
-LASTING = 20
-"""mg/dL that an earlier rise must have gained in an hour, and kept."""
+LATEST = 120
+"""Minutes into a rise after which a bolus can only be a correction."""
+STAGE, STAGE_GAIN = 45, 20
+"""The minutes and mg/dL of the least climb that may come of food."""
 TOKEN = 0.3
 """A bolus under this share of the usual one for a meal was not what the rise was waiting for."""
 DAILY_BOLUSES, DOSED_SHARE = 2.5, 0.6
@@ -34,7 +35,6 @@ EARLY = 15
 """Minutes from a well-timed bolus to the first sign of its meal."""
 VIGOROUS, BOUT = 6.0, 15
 """MET, and minutes of them, at which exercise can itself raise glucose."""
-NONE = -1
 
 
 class Logged(NamedTuple):
@@ -46,29 +46,25 @@ class Logged(NamedTuple):
     """The largest with no bolus, around the rise or having raised glucose before it."""
     timely: Integers
     """The largest bolus just before the rise or as it began."""
-    earlier: Integers
-    """The largest of the hours before that."""
+    short: Integers
+    """The one to name if a bolus fell short: `timely` if that was for food, or else the last that
+    was, or else the largest. None that came `LEAST_CLIMB` into the rise counts."""
     late: Integers
     """The first once the rise had begun, or well after a logged meal."""
     waiting: Integers
     """That meal."""
     due: Floats
     """When `late` would have been on time."""
-    superseded: Booleans
-    """Whether glucose fell to about a low after `earlier`, or another meal came with its bolus."""
-    covered: Booleans
-    """Whether `timely` can have been for food: by the log, or by its size and the glucose."""
+    dosed: Booleans
+    """Whether a bolus for food came just before the rise or as it began."""
     ample: Booleans
-    """Whether a low followed `timely` within `OVERSHOOTS`, with no other bolus between."""
-    timely_for_meal: Booleans
-    late_for_meal: Booleans
-    delay: Floats
+    """Whether a low followed `short` within `OVERSHOOTS`, with no other bolus between."""
     wait: Floats
-    """Minutes to `late`, from the start of the rise and from `waiting`."""
+    """Minutes from `waiting` to `late`."""
     meal_delay: Floats
     """Minutes from the start of the rise to `meal`."""
     snack: Floats
-    """The start of an earlier rise that had no bolus and had not worn off, or NaN."""
+    """The start of a `STAGE` that had no bolus for food and had not worn off, or NaN."""
     habit: Floats
     """The share of all boluses that come within an hour of the time at which the rise began."""
     boluses_known: Booleans
@@ -102,13 +98,14 @@ class Logged(NamedTuple):
         risen = at_ticks(timeline, timeline.glucose, given) - rises.base[high]
         begun, clearly = ((minutes >= m) & (risen >= g) for m, g in (BEGUN, CLEARLY_BEGUN))
         waiting = _waiting_meals(timeline)
-        waited = (_instants(carbs, waiting[bolus]) <= onset[high]) & (minutes >= -2 * WITH_MEAL)
+        waited = (of_entries(carbs.instant, waiting[bolus]) <= onset[high]) & (
+            minutes >= -2 * WITH_MEAL
+        )
         sizeable = log.shared[bolus] >= TOKEN * median(log.shared[log.with_meal], 0)
         # Of several, a meal's first bolus is the late one, and the others are corrections.
         priority = np.where(log.with_meal[bolus] | waited, 1000 - minutes, -np.abs(minutes - 30))
         is_late = waited | begun & sizeable & ((minutes <= LATEST) | (given <= onset[high]))
         late = _best(high[is_late], bolus[is_late], priority[is_late], count)
-        for_food = log.with_meal[bolus] | sizeable & ~(rises.base[high] + risen > CORRECTS_ABOVE)
         in_time = ~clearly & (given <= np.maximum(onset, start + 15)[high])
 
         def largest(chosen: Booleans) -> Integers:
@@ -121,7 +118,17 @@ class Logged(NamedTuple):
 
         least_bolus = median(boluses.amount, 0) / 10
         timely = largest(in_time & (minutes >= -WITH_MEAL))
-        earlier, waited_for = largest(minutes < -WITH_MEAL), np.append(waiting, NONE)[late]
+        for_food = largest(in_time & (minutes >= -WITH_MEAL) & meal_sized(log)[bolus])
+        ahead = (given < onset[high]) & ~(clearly & (risen >= LEAST_CLIMB))
+        fed = ahead & meal_sized(log)[bolus]
+        choices = [
+            for_food,
+            _best(high[fed], bolus[fed], given[fed], count),
+            timely,
+            largest(ahead),
+        ]
+        short = np.select([each != NONE for each in choices], choices, NONE)
+        waited_for = np.append(waiting, NONE)[late]
         near, meal = carbs.between(onset - BEARS, onset + 1)
         raised = rises.base[near] - at_ticks(timeline, timeline.glucose, carbs.instant[meal])
         shows = (carbs.instant[meal] >= start[near] - 60) | (raised >= CLEARLY_BEGUN[1])
@@ -139,19 +146,15 @@ class Logged(NamedTuple):
             meal=eaten,
             undosed=_largest(carbs, near[alone], meal[alone], count, SMALLEST_MEAL),
             timely=timely,
-            earlier=earlier,
+            short=short,
             late=late,
             waiting=waited_for,
-            due=np.where(waited_for == NONE, start - EARLY, _instants(carbs, waited_for)),
-            superseded=_superseded(timeline, _instants(boluses, earlier), rises, onset),
-            covered=largest(in_time & (minutes >= -WITH_MEAL) & for_food) != NONE,
-            ample=_ends_low(timeline, _instants(boluses, timely), onset),
-            timely_for_meal=np.append(log.with_meal, False)[timely],
-            late_for_meal=np.append(log.with_meal, False)[late],
-            delay=_instants(boluses, late) - start,
-            wait=_instants(boluses, late) - _instants(carbs, waited_for),
-            meal_delay=_instants(carbs, eaten) - start,
-            snack=_earlier_rise(timeline, rises),
+            due=np.where(waited_for == NONE, start - EARLY, of_entries(carbs.instant, waited_for)),
+            dosed=for_food != NONE,
+            ample=_ends_low(timeline, of_entries(boluses.instant, short), onset),
+            wait=of_entries(boluses.instant, late) - of_entries(carbs.instant, waited_for),
+            meal_delay=of_entries(carbs.instant, eaten) - start,
+            snack=_undosed_stage(timeline, onset),
             habit=_share_around(boluses.clock, start + events.clock - onset),
             boluses_known=(at_ticks(timeline, insulin.boluses_known, start) == 1)
             & ~mixed
@@ -168,19 +171,6 @@ class Logged(NamedTuple):
             | (long_acting.total(onset - DAY / 2, onset) > 0),
         )
 
-    @property
-    def dosed(self) -> Booleans:
-        """Whether the food of the rise itself had a bolus, on time or within the hour."""
-        return self.covered | self.late_for_meal & (self.delay <= 60)
-
-    @property
-    def boluses(self) -> tuple[Integers, Integers, Integers]:
-        return self.timely, self.earlier, self.late
-
-
-def _instants(entries: Entries, chosen: Integers) -> Floats:
-    return np.asarray(np.append(entries.instant, np.nan)[chosen])
-
 
 def _minutes_at(timeline: Timeline, mets: float, since: Floats, until: Floats) -> Floats:
     so_far = np.append(0.0, np.cumsum(timeline.effort >= mets - EVERYDAY)) * timeline.step
@@ -188,14 +178,16 @@ def _minutes_at(timeline: Timeline, mets: float, since: Floats, until: Floats) -
     return np.asarray(so_far[stop] - so_far[first])
 
 
-def _earlier_rise(timeline: Timeline, rises: Rises) -> Floats:
-    starts = rises.start[:, None] - np.arange(30.0, BEARS + 1, 15)
-    level, after = (at_ticks(timeline, timeline.glucose, starts + each) for each in (0, 60))
-    until = np.minimum(starts + WITH_MEAL, rises.start[:, None] - WITH_MEAL)
-    dosed = timeline.log.boluses.total(starts - LATEST, until) > 0
-    lasting = np.minimum(after, rises.base[:, None]) - level
-    gained = np.where(~dosed & (lasting >= LASTING) & (level > LOW + 10), after - level, 0)
-    return np.where(gained.any(axis=1), starts[np.arange(len(starts)), gained.argmax(1)], np.nan)
+def _undosed_stage(timeline: Timeline, onset: Floats) -> Floats:
+    """Of several, the steepest, with a bias to the latest."""
+    ages, log = np.arange(0.0, BEARS + 61, 5), timeline.log
+    starts = onset[:, None] - ages
+    level, after = (at_ticks(timeline, timeline.glucose, starts + each) for each in (0, STAGE))
+    kept = level < np.fmin.accumulate(level, axis=1) + BEGUN[1]
+    dosed = any_between(log, meal_sized(log), starts - WITH_MEAL, starts + 30)
+    fits = kept & ~dosed & (after - level >= STAGE_GAIN) & (level > LOW + 5) & (ages > 0)
+    score = np.where(fits, (after - level) * np.exp(-ages / FADES), 0)
+    return np.where(fits.any(axis=1), onset - ages[score.argmax(axis=1)], np.nan)
 
 
 def _ends_low(timeline: Timeline, given: Floats, onset: Floats) -> Booleans:
@@ -203,11 +195,6 @@ def _ends_low(timeline: Timeline, given: Floats, onset: Floats) -> Booleans:
     alone = timeline.log.boluses.total(later[:, :1], later) == 0
     low = (at_ticks(timeline, timeline.glucose, later) < LOW) & (later > onset[:, None])
     return np.asarray((low & alone).any(axis=1))
-
-
-def _superseded(timeline: Timeline, given: Floats, rises: Rises, onset: Floats) -> Booleans:
-    fell = (rises.lowest < LOW + 5) & (rises.lowest_at > given + WITH_MEAL)
-    return np.asarray(fell | meal_dosed(timeline, rises.start, onset - EARLY))
 
 
 def _share_around(clocks: Floats, times: Floats) -> Floats:

@@ -3,8 +3,10 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from glycause.analyses.consensus import HIGH, LOW
+from glycause.analyses.excursions.doses import any_between
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.excursions.terms import at_ticks
 from glycause.analyses.lows.artefacts import leaps
@@ -15,7 +17,7 @@ from glycause.timeline.meals import SAME_SITTING
 
 OFFSETS = np.arange(-270.0, 121, 5)
 """Minutes from the onset."""
-HALF_HOUR, HOUR = 6, 12
+DIP, HALF_HOUR, HOUR = 5, 6, 12
 """In `OFFSETS`."""
 LEAST_CLIMB, BRISK = 35, 25
 """mg/dL. A smaller climb is no rise of its own, and food brings at least so much in an hour."""
@@ -63,7 +65,8 @@ class Rises(NamedTuple):
 
     @classmethod
     def of(cls, timeline: Timeline, events: Events) -> Self:
-        track, instants = timeline.person.track("glucose"), events.onset[:, None] + OFFSETS
+        track, log = timeline.person.track("glucose"), timeline.log
+        instants = events.onset[:, None] + OFFSETS
         read = at_ticks(timeline, timeline.glucose, instants)
         bridged = at_ticks(timeline, track.interpolated(timeline.starts, LONGEST_GAP), instants)
         rows, around = np.arange(len(read)), np.pad(bridged, ((0, 0), (1, 1)), "edge")
@@ -88,7 +91,7 @@ class Rises(NamedTuple):
         foot = highest(knee, ended, OFFSETS[stage].clip(max=0))
         # A rise that sets out afresh at a meal is that meal's, if a drift or a low came before.
         afresh = (gain(HALF_HOUR) < LEVEL) & (peak[:, None] - read >= LEAST_CLIMB)
-        afresh &= meal_dosed(timeline, instants - SAME_SITTING, instants + SAME_SITTING)
+        afresh &= any_between(log, log.with_meal, instants - SAME_SITTING, instants + SAME_SITTING)
         afresh &= OFFSETS[foot, None] + 30 <= OFFSETS
         drifted = np.fmax.accumulate(gain(HALF_HOUR, foot) * (OFFSETS[foot, None] <= OFFSETS), 1)
         afresh &= (drifted < DRIFT) | (read[rows, foot, None] < LOW + 10)
@@ -113,7 +116,7 @@ class Rises(NamedTuple):
             unread=5.0 * (rising & np.isnan(read)).sum(axis=1),
             seen=seen,
             after_leap=~np.isnan(leaps(timeline.person, events.onset + OFFSETS[lowest])[0]),
-            resumes=soon & (~seen | (peak - read[rows, lowest] < LEAST_CLIMB)),
+            resumes=soon & (~seen | (peak - _without_dips(read)[rows, lowest] < LEAST_CLIMB)),
         )
 
     @property
@@ -136,12 +139,12 @@ class Rises(NamedTuple):
         return (self.steepest >= BRISK) & (self.climb >= BRISK)
 
 
-def meal_dosed(timeline: Timeline, since: Floats, until: Floats) -> Booleans:
-    """Whether a logged meal had a bolus from each instant to another."""
-    log = timeline.log
-    return np.asarray(
-        log.boluses._replace(amount=log.with_meal.astype(float)).total(since, until) > 0
-    )
+def _without_dips(trace: Floats) -> Floats:
+    """With every dip of under half an hour filled in: a morphological closing."""
+    for extreme in (np.fmax, np.fmin):
+        padded = np.pad(trace, ((0, 0), (DIP // 2, DIP // 2)), "edge")
+        trace = extreme.reduce(sliding_window_view(padded, DIP, axis=1), axis=2)
+    return trace
 
 
 def _peaks(glucose: Track, events: Events) -> tuple[Floats, Floats]:

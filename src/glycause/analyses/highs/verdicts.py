@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from glycause.analyses.consensus import LOW
-from glycause.analyses.excursions.classifier import CONTRIBUTES, LEAST_CHANCE, Rules, chances
+from glycause.analyses.excursions.classifier import CONTRIBUTES, LEAST_CHANCE, chances
+from glycause.analyses.excursions.doses import NONE
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.excursions.fixes import LEAST_SAVED, minutes_saved, moved
 from glycause.analyses.excursions.terms import Terms
 from glycause.analyses.highs import causes
 from glycause.analyses.highs.causes import DOSING_CAUSES, MEAL, MISSED, UNCLEAR
 from glycause.analyses.highs.features import features
-from glycause.analyses.highs.logged import NONE, SOON, Logged
+from glycause.analyses.highs.logged import Logged
 from glycause.analyses.highs.rises import LEAST_CLIMB, Rises
 from glycause.arrays import Booleans, Floats
 from glycause.timeline.nights import IN_BED, Hours
@@ -21,8 +21,8 @@ from glycause.timeline.nights import IN_BED, Hours
 MODEL = Path(__file__).with_name("classifier.npz")
 STEEP = 60
 """mg/dL in an hour. A lack of basal insulin brings no more."""
-TREATED, NEAR_LOW, RAISED = 75, 85, 125
-"""mg/dL: at which most people eat for a low, at which some do, and too high for fasting."""
+NEAR_LOW = 95
+"""mg/dL. Some people eat to ward off a low from so high."""
 LONG_PAUSE = 45
 """Minutes without insulin that can cause a high."""
 STUBBORN, STUBBORN_PEAK = 180, 270
@@ -31,8 +31,6 @@ MEALTIME = 0.12
 """The share of a person's boluses within an hour of a time at which they usually eat."""
 FROM_EXERCISE = 120
 """mg/dL. A larger climb is taken as more than hard exercise alone brings."""
-LONG_GAP = 30
-"""Minutes without readings that hide when a rise began."""
 DAWN, FASTING = Hours(3, 9), Hours(1, 6)
 """When the dawn rise brings highs, and when a rise is seldom food unless it is `STEEP`."""
 
@@ -58,9 +56,7 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
     others = np.zeros((len(cause), len(DOSING_CAUSES)), bool)
     if terms:
         signs = events, rises, logged
-        met = conditions(*signs)
-        met[causes.LATE] = _mattered(met[causes.LATE], terms, events, logged)
-        odds = chances(MODEL, features(terms, *signs), met, rules(*signs))
+        odds = chances(MODEL, features(terms, *signs), conditions(*signs))
         best = np.array(DOSING_CAUSES, object)[odds.argmax(axis=1)]
         others = (odds >= CONTRIBUTES) & (odds < odds.max(axis=1, keepdims=True))
         others &= from_logs[:, None]
@@ -80,52 +76,17 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
 
 def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Booleans]:
     """What the trace and the log must show before each cause may be named."""
-    timely, earlier, late = (entry != NONE for entry in logged.boluses)
-    like_food, unfed = _like_food(events, rises, logged), logged.starved >= 2 * LONG_PAUSE
-    treating = rises.out_of(TREATED) & (logged.habit < MEALTIME / 3)
-    treating |= (rises.base < LOW) & (np.abs(logged.meal_delay) <= 15)
-    unlogged = like_food & ~(logged.dosed | unfed | treating)
-    like_food |= rises.brisk & logged.late_for_meal
+    unlogged = like_food(events, rises, logged) & ~logged.dosed
     snacked = ~np.isnan(logged.snack) & ~FASTING.hold(logged.snack + events.clock - events.onset)
-    gentle = ~(rises.steepest > STEEP) & ~(logged.meal_delay < 60)
-    fasting_high = ~earlier & (rises.base > RAISED)
     stubborn = (events.minutes >= STUBBORN) & (events.extreme > STUBBORN_PEAK) & ~logged.injected
     return {
-        causes.MISSED: (logged.undosed != NONE) | unlogged | snacked & logged.dosed,
-        causes.LATE: late & (like_food & (rises.unread < LONG_GAP) | (logged.waiting != NONE)),
-        causes.SMALL: timely | earlier & ~logged.superseded,
-        causes.REBOUND: (rises.lowest < NEAR_LOW + 10) & (rises.heading < NEAR_LOW),
-        causes.BASAL: (gentle | fasting_high) & ~unfed,
+        causes.MISSED: (logged.undosed != NONE) | unlogged | snacked,
+        causes.LATE: logged.late != NONE,
+        causes.SMALL: logged.short != NONE,
+        causes.REBOUND: rises.lowest < NEAR_LOW,
+        causes.BASAL: logged.starved < 2 * LONG_PAUSE,
         causes.DELIVERY: (logged.starved >= LONG_PAUSE) | logged.skipped | stubborn,
     }
-
-
-def rules(events: Events, rises: Rises, logged: Logged) -> Rules:
-    """How a clinic reads a log."""
-    meal, undosed = logged.meal != NONE, logged.undosed != NONE
-    timely, earlier, _ = (entry != NONE for entry in logged.boluses)
-    gradual = ~meal & ~_like_food(events, rises, logged)
-    return [
-        (causes.DELIVERY, (logged.starved >= 2 * LONG_PAUSE) | logged.skipped & gradual),
-        (causes.REBOUND, (rises.base < NEAR_LOW) & (rises.heading < LOW) & ~(timely | undosed)),
-        (causes.LATE, (logged.late == logged.timely) & (logged.delay >= 15) | (logged.wait >= 30)),
-        (causes.SMALL, timely & logged.timely_for_meal & ~undosed),
-        (causes.LATE, (logged.delay <= SOON) & logged.late_for_meal),
-        (causes.MISSED, undosed),
-        (causes.SMALL, timely | earlier & gradual),
-        (causes.BASAL, gradual),
-        (causes.MISSED, ~gradual),
-    ]
-
-
-def _mattered(late: Booleans, terms: Terms, events: Events, logged: Logged) -> Booleans:
-    """Of the late boluses, those that were plainly so, or whose delay costs time in a replay."""
-    kept = late.copy()
-    for high in np.flatnonzero(late & (logged.late == logged.timely)).tolist():
-        on_time = moved(terms.log, logged.late[high], logged.due[high])
-        saved = minutes_saved(terms, on_time, events.onset[high], events.minutes[high])
-        kept[high] = saved >= LEAST_SAVED
-    return kept
 
 
 def _most_confidence(cause: np.ndarray, rises: Rises, logged: Logged) -> Floats:
@@ -146,7 +107,7 @@ def _most_confidence(cause: np.ndarray, rises: Rises, logged: Logged) -> Floats:
     return np.asarray(np.select(fits, most, 1.0))
 
 
-def _like_food(events: Events, rises: Rises, logged: Logged) -> Booleans:
+def like_food(events: Events, rises: Rises, logged: Logged) -> Booleans:
     gentle = FASTING.hold(rises.start + events.clock - events.onset) & (rises.steepest < STEEP)
     slow = FASTING.hold(events.clock) & rises.creeps(events.onset)
     return rises.brisk & ~((gentle | slow) & (logged.habit < MEALTIME))
@@ -155,13 +116,13 @@ def _like_food(events: Events, rises: Rises, logged: Logged) -> Booleans:
 def _without_boluses(events: Events, rises: Rises, logged: Logged) -> tuple[np.ndarray, Floats]:
     """The first of these rules that fits. Their confidence is our judgement, and not measured."""
     meal, in_bed = logged.meal != NONE, IN_BED.hold(events.clock)
-    like_food = _like_food(events, rises, logged) & (rises.climb >= LEAST_CLIMB)
+    fed = like_food(events, rises, logged) & (rises.climb >= LEAST_CLIMB)
     table = [
         (rises.out_of(LOW), causes.REBOUND, 0.6),
         (meal, MEAL, 0.85),
-        (DAWN.hold(events.clock) & ~like_food, causes.BASAL, 0.5),
-        (like_food & ~in_bed, MEAL, 0.75),
-        (like_food, MEAL, 0.5),
+        (DAWN.hold(events.clock) & ~fed, causes.BASAL, 0.5),
+        (fed & ~in_bed, MEAL, 0.75),
+        (fed, MEAL, 0.5),
     ]
     fits, names, confidence = map(list, zip(*table, strict=True))
     return np.select(fits, names, UNCLEAR).astype(object), np.select(fits, confidence, 0.0)

@@ -4,9 +4,8 @@ import numpy as np
 
 from glycause.analyses.consensus import LOW
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.lows.network import sigmoid
 from glycause.analyses.lows.shape import sampled
-from glycause.arrays import Booleans, Floats
+from glycause.arrays import Booleans, Floats, sigmoid
 from glycause.record import Record
 from glycause.record.track import EMPTY
 from glycause.timeline.entries import Entries

@@ -98,12 +98,17 @@ class Fall(NamedTuple):
         )
 
     @property
+    def lowering(self) -> dict[str, Floats]:
+        """The mg/dL of `acting`, by the person's usual factor."""
+        factor = self.terms.twin.seen.usual_factor
+        return {name: units * factor for name, units in self.acting.items()}
+
+    @property
     def dose_missing(self) -> Booleans:
         """Where glucose plunged on little or no logged insulin, as with a gap in the log."""
         unexplained = self.effect["change"] - sum(self.effect[name] for name in INPUTS)
         bolused = np.isin(np.arange(len(unexplained)), self.boluses.low)
-        added = sum(self.acting.values()) - self.acting["basal"]
-        lowered = added * self.terms.twin.seen.usual_factor
+        lowered = sum(self.lowering.values()) - self.lowering["basal"]
         trace = self.terms.glucose(self.events.onset[:, None] - np.arange(0.0, 181, 15))
         steepest = np.fmax.reduce(trace[:, 4:] - trace[:, :-4], axis=1)
         plunged = (steepest > STEEPEST_DRIFT) & (lowered < steepest / 4)

@@ -23,13 +23,14 @@ from glycause.analyses.lows.effects import (
     last_meals,
     unsplit_doses,
 )
-from glycause.analyses.lows.shape import BEFORE, LEAST_SEEN, WINDOW
+from glycause.analyses.lows.shape import BEFORE, LEAST_SEEN, WINDOW, Traces
 from glycause.analyses.lows.verdicts import CLEAR_RISE, Verdicts, pump_had_reason
 from glycause.arrays import Booleans, Floats
 from glycause.record import Record, Unit
 from glycause.record.track import DAY
 from glycause.timeline.action import insulin_acted
-from glycause.timeline.entries import Entries, median
+from glycause.timeline.entries import median
+from glycause.timeline.meals import Log, read_log
 
 _NOUNS = {
     causes.BASAL: "basal insulin",
@@ -44,24 +45,25 @@ LEVEL = 5
 
 
 def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
-    logs = _Logs(person, verdicts.fall) if verdicts.fall else None
+    signs = verdicts.signs
+    logs = _Logs(person, signs.fall) if signs.fall else None
     unsplit = unsplit_doses(person, events.onset) if verdicts.used_logs else {}
     meals = last_meals(person, events.onset) if verdicts.used_logs else {}
-    boluses = Entries.of(person.track("bolus"), 0.0)
-    shapes, texts = _shapes(events, verdicts, person.unit), []
-    too_little = (verdicts.traces.seen < LEAST_SEEN).tolist()
-    provoked = pump_had_reason(verdicts.traces).tolist()
+    log = signs.fall.terms.log if signs.fall else read_log(person, events.onset)
+    shapes, texts = _shapes(events, signs.traces, person.unit), []
+    too_little = (signs.traces.seen < LEAST_SEEN).tolist()
+    provoked = pump_had_reason(signs.traces).tolist()
     for low, (cause, basis) in enumerate(zip(verdicts.cause, verdicts.basis, strict=True)):
         if basis == "meter":
-            reading = person.unit.text(verdicts.meter[low])
+            reading = person.unit.text(signs.meter[low])
             text = f"A meter read {reading} as the sensor went low. It stays in the totals."
         elif cause == causes.ARTEFACT:
             text = (
-                f"{_sign_of_artefact(verdicts.leap[:, low], person.unit)} Treat it as a real low "
+                f"{_sign_of_artefact(signs.leap[:, low], person.unit)} Treat it as a real low "
                 "unless a meter shows otherwise. It stays in the totals."
             )
-        elif verdicts.activity and cause == causes.EXERCISE:
-            workout = _exercise(verdicts.activity, events, low)
+        elif signs.activity and cause == causes.EXERCISE:
+            workout = _exercise(signs.activity, events, low)
             text = sentences(workout, logs.insulin(low) if logs else "")
         elif logs and basis == "logs" and cause != causes.UNCLEAR:
             text = logs.account(cause, low)
@@ -71,15 +73,15 @@ def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
             text = f"No one cause stands out. {logs.fall_in_glucose(low)} {logs.insulin(low)}"
         else:
             reading = _reading_of_shape(cause, too_little[low], verdicts.takes_insulin)
-            text = sentences(shapes[low], reading, _shortfall(unsplit.get(low), verdicts.fall, low))
+            text = sentences(shapes[low], reading, _shortfall(unsplit.get(low), signs.fall, low))
         if verdicts.used_logs and (basis != "logs" or not logs):
-            text = sentences(text, _boluses_before(boluses, events.onset[low]))
+            text = sentences(text, _boluses_before(log, events.onset[low]))
         if low in meals and (cause == causes.EXERCISE or basis == "glucose"):
             grams, clock = meals[low]
             text = sentences(text, f"{wording.grams(grams)} at {time_of_day(clock)} was logged.")
-        if verdicts.activity and cause not in (causes.EXERCISE, causes.ARTEFACT):
-            text = sentences(text, _activity_aside(verdicts.activity.fresh_minutes[low]))
-        if verdicts.pump_unknown is not None and verdicts.pump_unknown[low]:
+        if signs.activity and cause not in (causes.EXERCISE, causes.ARTEFACT):
+            text = sentences(text, _activity_aside(signs.activity.fresh_minutes[low]))
+        if signs.pump_unknown[low]:
             text = sentences(text, _hidden_insulin(cause, provoked[low]))
         if low and events.onset[low] - events.onset[low - 1] - events.minutes[low - 1] <= RELAPSE:
             text = sentences(text, f"It follows a low at {time_of_day(events.clock[low - 1])}.")
@@ -90,14 +92,14 @@ def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
     return texts
 
 
-def _shapes(events: Events, verdicts: Verdicts, unit: Unit) -> list[str]:
+def _shapes(events: Events, traces: Traces, unit: Unit) -> list[str]:
     """Each trace in a sentence: its largest climb, or else the peak that it fell from."""
-    glucose = np.where(verdicts.traces.missing, np.nan, verdicts.traces.glucose)
+    glucose = np.where(traces.missing, np.nan, traces.glucose)
     climbs = np.nan_to_num(glucose - np.fmin.accumulate(glucose, axis=1))
     rose = climbs.max(axis=1) >= CLEAR_RISE
     top = np.where(rose, climbs.argmax(axis=1), np.nan_to_num(glucose).argmax(axis=1))
     at_top = np.arange(len(top)), top
-    columns = (verdicts.traces.seen, glucose[at_top], climbs[at_top], BEFORE[top], events.clock)
+    columns = (traces.seen, glucose[at_top], climbs[at_top], BEFORE[top], events.clock)
     texts = []
     for seen, high, climb, when, onset in zip(*(each.tolist() for each in columns), strict=True):
         peak, then, now = unit.text(high), time_of_day(onset + when), time_of_day(onset)
@@ -146,10 +148,10 @@ def _shortfall(unsplit: tuple[str, float, float] | None, fall: Fall | None, low:
     return "There is no full log of boluses for this time." if fall else ""
 
 
-def _boluses_before(boluses: Entries, onset: float) -> str:
+def _boluses_before(log: Log, onset: float) -> str:
     """For a verdict that does not rest on them."""
-    given = range(*np.searchsorted(boluses.instant, [onset - WINDOW, onset]))
-    return f"Boluses before: {wording.doses(boluses, given)}." if given else ""
+    given = range(*np.searchsorted(log.boluses.instant, [onset - WINDOW, onset]))
+    return f"Boluses before: {wording.doses(log, given)}." if given else ""
 
 
 def _hidden_insulin(cause: str, provoked: bool) -> str:
@@ -202,7 +204,7 @@ class _Logs:
         entries = [int(self.fall.boluses.entry[n]) for n in self._links(low) if n != named]
         if entries:
             which = "Boluses before" if named is None else "Other boluses"
-            return f"{which}: {wording.doses(self.log.boluses, entries)}."
+            return f"{which}: {wording.doses(self.log, entries)}."
         logged = named is None and self.fall.boluses_logged[low]
         return "No bolus is logged in the six hours before." if logged else ""
 
@@ -298,8 +300,9 @@ class _Logs:
         boluses = acting["meal_bolus"] + acting["other_bolus"]
         basal = f"{acting['basal']:.1f} U of basal" if self.basal_logged[low] else "basal insulin"
         beside = f"{boluses:.1f} U from boluses acted beside {basal}"
+        fresh = self.fall.active[self._links(low)].any()
         return sentences(
-            f"In the two hours before, {beside if self._links(low) else f'{basal} was acting'}.",
+            f"In the two hours before, {beside if fresh else f'{basal} was acting'}.",
             self._basal_dose(low),
             self.fall_in_glucose(low),
             self.insulin(low),

@@ -121,9 +121,9 @@ def explain_lows(
                 else judge(person, lows, weights, twin, use_logs=not glucose_only)
             )
             rows.append(_rows(person, lows, verdicts))
-            if verdicts.fall and verdicts.activity:
-                effects.append(_effects(person.person, verdicts.fall, verdicts.activity))
-                entries += _entries(person.person, verdicts.fall)
+            if (signs := verdicts.signs).fall and signs.activity:
+                effects.append(_effects(person.person, signs.fall, signs.activity))
+                entries += _entries(person.person, signs.fall)
 
     listed = pl.col("start").is_between(*period_bounds(start, end))
     names = pl.col("contributing").str.extract_all(r"\w+")

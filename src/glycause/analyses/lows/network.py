@@ -69,14 +69,5 @@ def patches(steps: int, width: int) -> Integers:
     return firsts[:, None] + np.arange(width)
 
 
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
-
-
-def sigmoid(score: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(score / 2))
-
-
 def _relu(values: Array) -> Array:
     return values * (values > 0)

@@ -4,7 +4,8 @@ import numpy as np
 
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.lows.causes import INPUT_CAUSES, PAPER_CAUSES, UNCLEAR
-from glycause.analyses.lows.shape import LEAST_SEEN, shape_probabilities, traces_at
+from glycause.analyses.lows.shape import LEAST_SEEN, shape_probabilities
+from glycause.analyses.lows.signs import Signs
 from glycause.analyses.lows.verdicts import Verdicts, takes_insulin
 from glycause.record import Record
 from glycause.weights import Weights
@@ -12,18 +13,15 @@ from glycause.weights import Weights
 
 def judge_as_paper(person: Record, events: Events, model: Weights) -> Verdicts:
     """Even here, a low without a trace before it, or without insulin, is given no cause."""
-    traces, count = traces_at(person.track("glucose"), events.onset), len(events.onset)
-    three, insulin = shape_probabilities(model, traces), takes_insulin(person)
-    named = (traces.seen >= LEAST_SEEN) & (insulin is not False)
+    signs, count = Signs.of_glucose(person, events), len(events.onset)
+    three, insulin = shape_probabilities(model, signs.traces), takes_insulin(person)
+    named = (signs.traces.seen >= LEAST_SEEN) & (insulin is not False)
     return Verdicts(
         cause=np.where(named, np.array(PAPER_CAUSES)[three.argmax(axis=1)], UNCLEAR).tolist(),
         confidence=three.max(axis=1) * named,
         basis=["glucose"] * count,
         three=three,
         contributing=np.zeros((count, len(INPUT_CAUSES)), bool),
-        meter=np.full(count, np.nan),
-        leap=np.full((2, count), np.nan),
-        traces=traces,
-        fall=None,
+        signs=signs,
         takes_insulin=insulin,
     )

@@ -9,8 +9,8 @@ import numpy as np
 
 from glycause.analyses.consensus import LOW
 from glycause.analyses.lows.causes import PAPER_CAUSES
-from glycause.analyses.lows.network import Features, logits, softmax
-from glycause.arrays import Floats
+from glycause.analyses.lows.network import Features, logits
+from glycause.arrays import Floats, softmax
 from glycause.errors import InputError
 from glycause.files import StrPath
 from glycause.record import Track

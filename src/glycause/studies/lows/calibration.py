@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glycause.analyses.lows.network import logits, softmax
-from glycause.arrays import Floats, Integers
+from glycause.analyses.lows.network import logits
+from glycause.arrays import Floats, Integers, softmax
 from glycause.studies.lows.examples import LabelledLows
 from glycause.studies.lows.networks import fit_hypocnn
 from glycause.weights import Weights

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from glycause.analyses.lows.network import logits, softmax
+from glycause.analyses.lows.network import logits
 from glycause.analyses.lows.shape import shape_model
-from glycause.arrays import Floats, Integers
+from glycause.arrays import Floats, Integers, softmax
 from glycause.files import StrPath
 from glycause.record import Result
 from glycause.studies.lows.examples import LabelledLows

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from glycause.analyses.lows.causes import PAPER_CAUSES
-from glycause.analyses.lows.network import Features, layers, patches, softmax
-from glycause.arrays import Floats, Integers
+from glycause.analyses.lows.network import Features, layers, patches
+from glycause.arrays import Floats, Integers, softmax
 from glycause.errors import needs_extra
 from glycause.studies.training import Loss, random_layers, train
 from glycause.weights import Array, Weights
