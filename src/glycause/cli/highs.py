@@ -4,6 +4,7 @@ from functools import partial
 
 from typer import Typer
 
+from glycause.cli.excursions import show_episodes
 from glycause.cli.options import End, Inputs, Start, grouped
 from glycause.cli.output import CohortOutput, print_table
 
@@ -14,19 +15,10 @@ commands = Typer()
 @grouped
 def highs(inputs: Inputs, output: CohortOutput, start: Start = None, end: End = None) -> None:
     """The likely cause of every high, with its confidence and evidence."""
-    import polars as pl
-
     from glycause.analyses.highs import explain_highs, recurring_patterns
 
     result = output.analyse(inputs, partial(explain_highs, start=start, end=end))
-    who = ["person"] if result.table["person"].n_unique() > 1 else []
-    readable = result.table.select(
-        *who, "start", "peak", "cause", pl.col("confidence").round(2), "evidence"
-    )
-    output.show(result, readable, glucose=["peak"], empty="No highs.")
-    if output.is_for_people and (found := recurring_patterns(result)).height:
-        print()
-        print_table(found.select(*who, pl.col("text").alias("what recurs")))
+    show_episodes(output, result, "peak", recurring_patterns, "No highs.")
 
 
 @commands.command()

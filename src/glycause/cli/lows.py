@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 from typer.core import TyperGroup
 
+from glycause.cli.excursions import show_episodes
 from glycause.cli.options import DateOrder, End, Inputs, Seed, ShownUnit, Start, grouped
 from glycause.cli.output import ChartFile, CohortOutput, Output, print_table, progress
 from glycause.errors import InputError, check_ending
@@ -92,8 +93,6 @@ def explain(
     The word `explain` can be left out. See also `lows train`, `lows evaluate`, `lows export` and
     `lows agreement`, each with its own --help.
     """
-    import polars as pl
-
     from glycause.analyses.lows import explain_lows, recurring_patterns
     from glycause.analyses.lows.shape import shape_model
 
@@ -108,14 +107,7 @@ def explain(
         end=end,
     )
     result = output.analyse(inputs, analysis)
-    who = ["person"] if result.table["person"].n_unique() > 1 else []
-    readable = result.table.select(
-        *who, "start", "nadir", "cause", pl.col("confidence").round(2), "evidence"
-    )
-    output.show(result, readable, glucose=["nadir"], empty="No lows.")
-    if output.is_for_people and (patterns := recurring_patterns(result)).height:
-        print()
-        print_table(patterns.select(*who, pl.col("text").alias("what recurs")))
+    show_episodes(output, result, "nadir", recurring_patterns, "No lows.")
 
 
 @lows.command()

@@ -30,7 +30,7 @@ def meal_sized(log: Log) -> Booleans:
 
 def any_between(log: Log, chosen: Booleans, since: Floats, until: Floats) -> Booleans:
     """Whether one of some boluses came from each instant to another."""
-    return log.boluses._replace(amount=1.0 * chosen).total(since, until) > 0
+    return log.boluses._replace(amount=chosen.astype(float)).total(since, until) > 0
 
 
 def meal_doses(log: Log, onset: Floats) -> tuple[Integers, Integers]:

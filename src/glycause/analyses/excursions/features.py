@@ -68,7 +68,8 @@ def _of_the_trace(terms: Terms, events: Events) -> Features:
 
 
 def _of_the_twin(terms: Terms, onset: Floats) -> Features:
-    seen, flows, features = terms.twin.seen, terms.flows, {}
+    seen, flows = terms.twin.seen, terms.flows
+    features: Features = {}
     for name, flow in flows.items():
         features |= over_spans(terms, onset, name, flow, WIDER_SPANS if name == "drift" else SPANS)
     basal = flows["basal"] - terms.usual(flows["basal"], seen.read)
@@ -81,9 +82,9 @@ def _of_the_log(terms: Terms, onset: Floats) -> Features:
     log, edges = terms.log, onset + 60 * LOG_SPANS[:, None]
     first, stop = np.searchsorted(log.boluses.instant, [onset - 18 * 60, onset + 6 * 60])
     features: Features = {
-        "food logged": 1.0 * terms.twin.seen.carbs_logged[terms.step_at(onset)],
+        "food logged": terms.twin.seen.carbs_logged[terms.step_at(onset)].astype(float),
         "boluses that day": np.sqrt(stop - first),
-        "pump unknown": 1.0 * delivery_unknown(terms.twin.timeline.person, onset),
+        "pump unknown": delivery_unknown(terms.twin.timeline.person, onset).astype(float),
     }
     kinds = (("boluses", log.boluses, usual_dose(log)), ("grams", log.carbs, USUAL_MEAL))
     for name, entries, usual in kinds:

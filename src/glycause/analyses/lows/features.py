@@ -30,7 +30,8 @@ def features(fall: Fall, activity: Activity, pressed: Floats) -> Features:
 
 def _of_the_boluses(fall: Fall) -> Features:
     """For each kind, what it gave beyond the person's habit, and the glucose that it came at."""
-    terms, links, found = fall.terms, fall.boluses, {}
+    terms, links = fall.terms, fall.boluses
+    found: Features = {}
     lowered = terms.twin.seen.usual_factor * links.share
     height = np.nan_to_num(terms.glucose_at_bolus[links.entry] - 115)
     for name, chosen in (("meal bolus", terms.for_food), ("correction", ~terms.for_food)):

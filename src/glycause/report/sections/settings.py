@@ -68,6 +68,5 @@ def _finding(row: dict[str, Any], days: int) -> Finding:
         gain = f"In a computer replay, a small change saved {about(saved)} {helped} a week{cost}."
     basal = (1 if more else -1) * (row["setting"] == BASAL)
     # The rest of the page may cover a longer period, with other figures.
-    reason = f"In the last {days} days: {row['reason']}"
-    text = f"Ask the care team whether {change}. {reason}"
+    text = f"Ask the care team whether {change}, going by the last {days} days. {row['reason']}"
     return Finding(text, _WEIGHTS[row["insulin"]], "A setting", gain, basal)
