@@ -4,6 +4,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from benchmarks.chain_accuracy import PAST
 from benchmarks.chain_study import donor, draw_donors, outbreak_days, quiet_days, signals
 from benchmarks.illness_study import Course
 from glycause.simulate import simulate_cohort
@@ -23,8 +24,8 @@ def test_a_region_drawn_from_a_pool_alerts_in_an_outbreak_and_not_without_one():
     donors = [donor(person, lambda: infect) for person in cohort.each()]
     region, random = draw_region(2000), np.random.default_rng(0)
     whose = draw_donors([donors], 2000, random)
-    ill = outbreak_days(donors, whose, region, Outbreak(0, share=0.2), 0, random)
+    ill = outbreak_days(donors, whose, region, Outbreak(0, share=0.2), 0, PAST, random)
     first, *_, last = islice(signals(region, ill, graded=True, anywhere=False), 5)
     assert (first < 365, last) == (True, 1000)
-    quiet = quiet_days(donors, whose, 5, random)
+    quiet = quiet_days(donors, whose, 5, PAST, random)
     assert max(signals(region, quiet, graded=True, anywhere=True)) < 365
