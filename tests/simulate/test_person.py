@@ -5,7 +5,7 @@ from scipy.integrate import solve_ivp
 
 import glycause as gc
 from glycause.simulate import simulate_cohort, simulate_person
-from glycause.simulate.hovorka import MG_DL, Body, advance, fasting, plasma_glucose
+from glycause.simulate.hovorka import MG_DL, HovorkaBody, advance, fasting, plasma_glucose
 
 
 def published_equations(_, y, basal):
@@ -29,7 +29,7 @@ def published_equations(_, y, basal):
 
 
 def test_a_meal_follows_the_published_equations():
-    state, rate = fasting(Body(), 110.0)
+    state, rate = fasting(HovorkaBody(), 110.0)
     start = [*(70 * state[:4]), *state[4:8], 0.8 * 60_000 / 180.156, 0]
     start[2] += 2000
     minutes = np.arange(0, 360, 5)
@@ -40,7 +40,7 @@ def test_a_meal_follows_the_published_equations():
     for minute in minutes:
         ours.append(plasma_glucose(state))
         now = float(minute == 0)
-        advance(state, Body(), rate / 12 + 2 * now, 60 * now, 0.0, 1.0, 1.0)
+        advance(state, HovorkaBody(), rate / 12 + 2 * now, 60 * now, 0.0, 1.0, 1.0)
     # Ours spreads the bolus over five minutes, and steps a minute at a time.
     np.testing.assert_allclose(ours, exact.y[0] / (0.16 * 70) * MG_DL, rtol=0.03)
 

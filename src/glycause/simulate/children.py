@@ -24,7 +24,7 @@ from glycause.simulate.hovorka import (
     MG_DL,
     SENSED,
     STEP,
-    Body,
+    HovorkaBody,
     advance,
     fasting,
     plasma_glucose,
@@ -56,7 +56,7 @@ class Ward:
 
 
 class _Child(NamedTuple):
-    body: Body
+    body: HovorkaBody
     basal_rate: float
     carb_ratio: float
     correction_factor: float
@@ -161,7 +161,7 @@ def _draw_child(random: np.random.Generator, nights: int) -> _Child:
     bolus[meals] = covered * random.lognormal(0, 0.12, shape)
     hourly = random.normal(random.normal(1, 0.04), 0.04, nights * 24 + 1)
     return _Child(
-        cast(Body, adult.body)._replace(weight_kg=weight),
+        cast(HovorkaBody, adult.body)._replace(weight_kg=weight),
         adult.ideal.basal_rate / smaller,
         carb_ratio,
         adult.ideal.correction_factor * smaller,

@@ -15,7 +15,7 @@ from glycause.record.signals import SENSOR_LIMITS
 from glycause.simulate.devices import Column, observe, other_make, sensor_error
 from glycause.simulate.hovorka import STEP
 from glycause.simulate.lapses import with_lapses
-from glycause.simulate.living import Inputs, Life, live, run_open_loop
+from glycause.simulate.living import BodyInputs, Life, live, run_open_loop
 from glycause.simulate.person import Person, draw_person
 from glycause.simulate.routine import PER_HOUR, Event, Routine, draw_routine
 
@@ -42,7 +42,7 @@ class Simulation:
         return (moment - datetime.combine(FIRST_DAY, time.min)) // timedelta(minutes=STEP)
 
     @property
-    def ideal(self) -> Inputs:
+    def ideal(self) -> BodyInputs:
         """The inputs with every dose as it should have been, and no exercise."""
         doses, routine, actual = self.person.ideal, self.routine, self.life.inputs
         return actual._replace(
@@ -57,12 +57,12 @@ class Simulation:
     def replay(self, first: int, stop: int, **changed: Floats) -> Floats:
         """Plasma glucose (mg/dL) from step `first` up to `stop`, had some inputs been different.
 
-        Each keyword names a field of `Inputs` and gives its values for the whole simulation; they
-        apply from `first` on. All else stays as it happened, so nobody reacts to the difference.
+        Each keyword names a field of `BodyInputs` and gives its values for the whole simulation;
+        they apply from `first` on. All else stays as it happened, so nobody reacts to the change.
         """
         hour = first // PER_HOUR
         lead = first - hour * PER_HOUR
-        stretch = Inputs(*(values[first - lead : stop].copy() for values in self.life.inputs))
+        stretch = BodyInputs(*(values[first - lead : stop].copy() for values in self.life.inputs))
         for name, values in changed.items():
             getattr(stretch, name)[lead:] = values[first:stop]
         state, glucose = self.life.hourly_states[hour].copy(), self.life.plasma[first - lead]

@@ -30,7 +30,7 @@ _PMOL_PER_UNIT = 6000.0
 _TYPICAL_INSULIN_PEAK, _TYPICAL_CARB_PEAK = 55.0, 45.0
 
 
-class Body(NamedTuple):
+class DallaManBody(NamedTuple):
     weight_kg: float
     basal_insulin: float
     """Ib: the pmol/L that holds glucose at rest."""
@@ -52,9 +52,9 @@ class Body(NamedTuple):
     """The share by which each MET of effort raises uptake."""
 
 
-def draw(random: np.random.Generator) -> Body:
+def draw(random: np.random.Generator) -> DallaManBody:
     sensitivity = about(random, 1.0, 0.3)
-    return Body(
+    return DallaManBody(
         weight_kg=about(random, 75, 0.15),
         basal_insulin=about(random, 55 / sensitivity**0.5, 0.2),
         production=about(random, 2.2, 0.12),
@@ -70,7 +70,7 @@ def draw(random: np.random.Generator) -> Body:
 
 
 @kernel
-def _tissue_at_rest(body: Body) -> float:
+def _tissue_at_rest(body: DallaManBody) -> float:
     return (BRAIN - body.production + TO_TISSUE * _RESTING * GLUCOSE_VOLUME) / FROM_TISSUE
 
 
@@ -85,7 +85,7 @@ def _emptying(stomach: float, meal: float) -> float:
 @kernel
 def advance(
     state: Floats,
-    body: Body,
+    body: DallaManBody,
     insulin: float,
     carbs: float,
     sugar: float,
@@ -133,7 +133,7 @@ def advance(
     return plasma / GLUCOSE_VOLUME, sensed
 
 
-def fasting(body: Body, glucose: float) -> tuple[Floats, float]:
+def fasting(body: DallaManBody, glucose: float) -> tuple[Floats, float]:
     """The state at rest, which is steady at 120 mg/dL, and the basal rate in U/h that holds it."""
     blood = body.basal_insulin * INSULIN_VOLUME
     liver = TO_LIVER * blood / (FROM_LIVER + LIVER_CLEARS)

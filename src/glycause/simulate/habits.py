@@ -11,7 +11,7 @@ import numpy as np
 KINDS = ("tidy", "careless", "real")
 
 
-class Habits(NamedTuple):
+class VirtualHabits(NamedTuple):
     """Shares are of the meals, days or doses concerned. Chances are for each five minutes."""
 
     counting_error: float
@@ -77,8 +77,8 @@ class Controller(NamedTuple):
 EAGER = Controller(30.0, 75.0, 2.5, 170.0, 30.0, 0.4, 0.5)
 
 
-def draw_habits(random: np.random.Generator, kind: str) -> Habits:
-    tidy = Habits(
+def draw_habits(random: np.random.Generator, kind: str) -> VirtualHabits:
+    tidy = VirtualHabits(
         counting_error=random.uniform(0.15, 0.35),
         missed_bolus=random.uniform(0.02, 0.12),
         unlogged_meal=random.uniform(0.0, 0.15),

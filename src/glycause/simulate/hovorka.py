@@ -38,7 +38,7 @@ _MMOL_PER_GRAM = 100 / MG_DL
 _SENSOR_LAG, _SUGAR_TIME, _RECOVERY_TIME = 8.0, 12.0, 480.0  # minutes
 
 
-class Body(NamedTuple):
+class HovorkaBody(NamedTuple):
     """What differs between people. The defaults are the paper's means."""
 
     weight_kg: float = 70.0
@@ -55,10 +55,10 @@ class Body(NamedTuple):
     """Extra glucose used for each MET above rest at 7 mmol/L, mmol/kg/min."""
 
 
-def draw(random: np.random.Generator) -> Body:
+def draw(random: np.random.Generator) -> HovorkaBody:
     """An adult with type 1 diabetes. The spreads are our own choice."""
     uptake = about(random, 0.0097, 0.08)
-    return Body(
+    return HovorkaBody(
         weight_kg=about(random, 75, 0.15),
         sensitivity=about(random, 0.55, 0.3),
         production=uptake * about(random, 1.85, 0.08),
@@ -78,7 +78,7 @@ def plasma_glucose(state: Floats) -> float:
 @kernel
 def advance(
     state: Floats,
-    body: Body,
+    body: HovorkaBody,
     insulin: float,
     carbs: float,
     sugar: float,
@@ -128,7 +128,7 @@ def advance(
 
 
 @kernel
-def fasting(body: Body, glucose: float) -> tuple[Floats, float]:
+def fasting(body: HovorkaBody, glucose: float) -> tuple[Floats, float]:
     """The steady state at `glucose` mg/dL (81 to 162), and the basal rate in U/h that holds it."""
     q1 = glucose / MG_DL * GLUCOSE_VOLUME
     least, most = 0.0, 1 / SENSITIVITY[2]

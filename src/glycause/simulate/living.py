@@ -6,14 +6,14 @@ import numpy as np
 
 from glycause.arrays import Floats
 from glycause.compiled import kernel
-from glycause.simulate.bodies import Body, advance, fasting
-from glycause.simulate.habits import Controller, Habits
+from glycause.simulate.bodies import VirtualBody, advance, fasting
+from glycause.simulate.habits import Controller, VirtualHabits
 from glycause.simulate.hovorka import STEP
 from glycause.simulate.person import TARGET, Doses, Person
 from glycause.simulate.routine import PER_HOUR, Routine
 
 
-class Inputs(NamedTuple):
+class BodyInputs(NamedTuple):
     """All that reaches the body, with a value per five minutes. Insulin is in units per step."""
 
     meal_bolus: Floats
@@ -28,7 +28,7 @@ class Inputs(NamedTuple):
 
 
 class Life(NamedTuple):
-    inputs: Inputs
+    inputs: BodyInputs
     ideal_correction: Floats
     """What each correction would have been with the true glucose, factor and insulin on board."""
     ideal_top_up: Floats
@@ -51,10 +51,10 @@ def live(random: np.random.Generator, person: Person, routine: Routine, error: F
 @kernel
 def _live(
     state: Floats,
-    body: Body,
+    body: VirtualBody,
     ideal: Doses,
     doses: Doses,
-    habits: Habits,
+    habits: VirtualHabits,
     pump: Controller,
     routine: Routine,
     sensor_error: Floats,
@@ -72,7 +72,7 @@ def _live(
         np.empty(steps),
         np.empty((steps // PER_HOUR, len(state))),
     )
-    inputs = Inputs(
+    inputs = BodyInputs(
         meal,
         correction,
         automatic,
@@ -155,7 +155,7 @@ def _correction(glucose: float, factor: float, on_board: float) -> float:
 
 
 @kernel
-def run_open_loop(state: Floats, glucose: float, body: Body, inputs: Inputs) -> Floats:
+def run_open_loop(state: Floats, glucose: float, body: VirtualBody, inputs: BodyInputs) -> Floats:
     """Plasma glucose in mg/dL at the start of each step, with nobody reacting to it."""
     plasma = np.empty(len(inputs.basal))
     for now in range(len(plasma)):

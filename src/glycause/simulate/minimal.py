@@ -13,7 +13,7 @@ _RESTING = 120.0
 """The mg/dL towards which glucose tends on the right basal rate."""
 
 
-class Body(NamedTuple):
+class MinimalBody(NamedTuple):
     weight_kg: float
     basal_need: float
     """U/h."""
@@ -33,10 +33,10 @@ class Body(NamedTuple):
     """The share by which each recent MET hour strengthens insulin."""
 
 
-def draw(random: np.random.Generator) -> Body:
+def draw(random: np.random.Generator) -> MinimalBody:
     daily = about(random, 42, 0.35)
     per_unit = about(random, 1800 / daily, 0.3)
-    return Body(
+    return MinimalBody(
         weight_kg=about(random, 75, 0.15),
         basal_need=about(random, daily / 50, 0.2),
         per_unit=per_unit,
@@ -53,7 +53,7 @@ def draw(random: np.random.Generator) -> Body:
 @kernel
 def advance(
     state: Floats,
-    body: Body,
+    body: MinimalBody,
     insulin: float,
     carbs: float,
     sugar: float,
@@ -83,7 +83,7 @@ def advance(
     return state[0], state[8]
 
 
-def fasting(body: Body, glucose: float) -> tuple[Floats, float]:
+def fasting(body: MinimalBody, glucose: float) -> tuple[Floats, float]:
     """The steady state at `glucose` mg/dL, and the basal rate in U/h that holds it."""
     level = 1 + body.proportional * (glucose / 140 - 1)
     rate = body.basal_need + 60 * body.restoring * (_RESTING - glucose) / (body.per_unit * level)

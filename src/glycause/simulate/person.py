@@ -7,9 +7,9 @@ import numpy as np
 from glycause.arrays import Floats
 from glycause.compiled import kernel
 from glycause.errors import check_choice
-from glycause.simulate.bodies import BODIES, Body, advance, fasting
+from glycause.simulate.bodies import BODIES, VirtualBody, advance, fasting
 from glycause.simulate.chance import about
-from glycause.simulate.habits import EAGER, KINDS, Controller, Habits, draw_habits
+from glycause.simulate.habits import EAGER, KINDS, Controller, VirtualHabits, draw_habits
 from glycause.simulate.hovorka import STEP
 
 TARGET = 120.0
@@ -27,13 +27,13 @@ class Doses(NamedTuple):
 
 
 class Person(NamedTuple):
-    body: Body
+    body: VirtualBody
     therapy: str
     ideal: Doses
     """What their body needs."""
     prescribed: Doses
     """What they use."""
-    habits: Habits
+    habits: VirtualHabits
     dawn: float
     """The share by which insulin sensitivity dips at 06:00."""
     age: float
@@ -73,7 +73,9 @@ def draw_person(
 
 
 @kernel
-def _after_five_hours(rest: Floats, rate: float, body: Body, bolus: float, carbs: float) -> float:
+def _after_five_hours(
+    rest: Floats, rate: float, body: VirtualBody, bolus: float, carbs: float
+) -> float:
     state = rest.copy()
     glucose, _ = advance(state, body, rate * STEP / 60 + bolus, carbs, 0.0, 1.0, 1.0)
     for _ in range(300 // STEP - 1):
@@ -82,7 +84,7 @@ def _after_five_hours(rest: Floats, rate: float, body: Body, bolus: float, carbs
 
 
 @kernel
-def _covering_bolus(rest: Floats, rate: float, body: Body, carbs: float) -> float:
+def _covering_bolus(rest: Floats, rate: float, body: VirtualBody, carbs: float) -> float:
     least, most = 0.0, carbs
     for _ in range(20):
         bolus = (least + most) / 2
@@ -93,7 +95,7 @@ def _covering_bolus(rest: Floats, rate: float, body: Body, carbs: float) -> floa
     return bolus
 
 
-def ideal_doses(body: Body) -> Doses:
+def ideal_doses(body: VirtualBody) -> Doses:
     """Doses found by trial on the model: each brings glucose to `TARGET` within five hours."""
     meal, (rest, rate) = 60.0, fasting(body, TARGET)
     bolus = _covering_bolus(rest, rate, body, meal)

@@ -14,7 +14,7 @@ from glycause.simulate import hovorka
 from glycause.simulate.chance import autoregressive
 from glycause.simulate.icing import MILLIMOLES_A_MINUTE, MILLIUNITS_A_MINUTE
 
-_TYPICAL = hovorka.Body()
+_TYPICAL = hovorka.HovorkaBody()
 _ACTIONS, _RATES = np.array(hovorka.SENSITIVITY)[:, None], np.array(hovorka.DEACTIVATION)[:, None]
 
 

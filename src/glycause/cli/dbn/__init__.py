@@ -23,7 +23,7 @@ from glycause.cli.output import print_table
 from glycause.errors import InputError, check_ending
 
 if TYPE_CHECKING:
-    from glycause.engines.dbn import Evidence, Posterior
+    from glycause.engines.dbn import Evidence, Marginals
 
 commands = Typer()
 group = Typer(help="Train and query dynamic Bayesian networks.", no_args_is_help=True)
@@ -214,7 +214,7 @@ def _show_states(evidence: "Evidence", output: QueryOutput) -> None:
     output.give(evidence.table, replace(evidence, network=evidence.network.labelled()).table)
 
 
-def _show(posterior: "Posterior", output: QueryOutput) -> None:
+def _show(posterior: "Marginals", output: QueryOutput) -> None:
     """People get each node's likeliest state, and programs get every state."""
     import polars as pl
 

@@ -6,7 +6,7 @@ from glycause.engines.dbn.cells import distinct_values
 from glycause.engines.dbn.encoding import discretize, encode, recut
 from glycause.engines.dbn.evidence import MISSING, Evidence
 from glycause.engines.dbn.inference import (
-    Posterior,
+    Marginals,
     filtered,
     log_likelihood,
     most_likely_path,
@@ -26,10 +26,10 @@ __all__ = [
     "ColumnNeededError",
     "Evidence",
     "Fit",
+    "Marginals",
     "Network",
     "Node",
     "Parent",
-    "Posterior",
     "Step",
     "StepNeededError",
     "TiedClass",

@@ -15,8 +15,8 @@ from glycause.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
-    """The chance of each state of some nodes. `posterior[node]` is an array of rows × states."""
+class Marginals:
+    """The chance of each state of some nodes. `marginals[node]` is an array of rows × states."""
 
     network: Network
     index: pl.DataFrame
@@ -26,10 +26,10 @@ class Posterior:
     def __getitem__(self, node: str) -> Floats:
         return self.probabilities[node]
 
-    def take(self, rows: Integers) -> "Posterior":
+    def take(self, rows: Integers) -> "Marginals":
         """The posterior of some rows, by their positions."""
         chances = {node: each[rows] for node, each in self.probabilities.items()}
-        return Posterior(self.network, self.index[rows], chances)
+        return Marginals(self.network, self.index[rows], chances)
 
     @property
     def table(self) -> pl.DataFrame:
@@ -45,23 +45,23 @@ class Posterior:
         )
 
 
-def filtered(network: Network, evidence: Evidence, nodes: Sequence[str] | None = None) -> Posterior:
+def filtered(network: Network, evidence: Evidence, nodes: Sequence[str] | None = None) -> Marginals:
     """Each slice given the evidence up to and including it.
 
     Returns
     -------
-    Posterior
+    Marginals
         A row for each slice of `evidence`, for the `nodes` named or else for all.
     """
     return _posterior(FILTER, network, evidence, nodes)
 
 
-def smoothed(network: Network, evidence: Evidence, nodes: Sequence[str] | None = None) -> Posterior:
+def smoothed(network: Network, evidence: Evidence, nodes: Sequence[str] | None = None) -> Marginals:
     """Each slice given the evidence of its whole sequence, later slices included.
 
     Returns
     -------
-    Posterior
+    Marginals
         A row for each slice of `evidence`, for the `nodes` named or else for all.
     """
     return _posterior(SMOOTH, network, evidence, nodes)
@@ -74,14 +74,14 @@ def predicted(
     *,
     steps: int = 1,
     do: Mapping[str, str] | None = None,
-) -> Posterior:
+) -> Marginals:
     """The `steps` slices after the end of each sequence, with the nodes in `do` set in them all.
 
     For a plan that changes with time, filter `evidence.extend(steps).do(...)`.
 
     Returns
     -------
-    Posterior
+    Marginals
         `steps` rows for each sequence, for the `nodes` named or else for all.
     """
     if steps < 1:
@@ -108,8 +108,8 @@ def log_likelihood(network: Network, evidence: Evidence) -> Floats:
 
 def _posterior(
     mode: int, network: Network, evidence: Evidence, nodes: Sequence[str] | None
-) -> Posterior:
+) -> Marginals:
     tables = flatten(network.tables())
     asked = network.named(nodes or network.names)
     outcome = Circuit(network, evidence, asked).run_possible(mode, tables)
-    return Posterior(network, evidence.index, outcome.posteriors)
+    return Marginals(network, evidence.index, outcome.posteriors)
