@@ -69,7 +69,7 @@ def of_twin(twin):
         .std(),
         "Unlogged grams a day": grams[seen.trusted].sum() / days,
         "Of those, heading for 80 to 110": grams[nearly_low].sum() / grams[seen.trusted].sum(),
-        "Spells without insulin a month": 30 * findings.spells(twin).height / days,
+        "Delivery failures a month": 30 * findings.spells(twin).height / days,
         "Minutes until half of a bolus has acted": daily["insulin_half_acted"][0],
         "Sensitivity over the rule of 1700": daily["sensitivity"][0] * seen.daily_units / 1700,
         "Glucose effectiveness, % an hour": daily["glucose_effectiveness"][0],

@@ -91,7 +91,7 @@ def virtual(bodies):
             value, lower, upper = fitted.table[:3, ["value", "lower", "upper"]].to_numpy().T
             ratios.append(value / truth)
             inside.append((lower <= truth) & (truth <= upper))
-            sets.append(failed_sets(person, fitted.spells))
+            sets.append(failed_sets(person, fitted.delivery_failures))
         truth, change, lower, upper, rule = np.transpose(trials)
         errors = (f"{np.median(np.abs(each / truth - 1)):.0%}" for each in (change, rule))
         covered = np.mean((lower <= truth) & (truth <= upper))
@@ -105,7 +105,7 @@ def virtual(bodies):
         columns = zip(np.transpose(ratios), np.mean(inside, axis=0), strict=True)
         settings.append((body, *(f"{spread(each)}; {share:.0%}" for each, share in columns)))
     header = ("Body", "Boluses", "Twin's error", "Rule of 1700's", "Twin over truth", "Covered")
-    print_table("A bolus 30% off", (*header, "Failed sets found", "Spells true"), effects)
+    print_table("A bolus 30% off", (*header, "Failed sets found", "True, of those named"), effects)
     print_table("Over the truth: median (10th to 90th); covered", ("Body", *SETTINGS), settings)
 
 

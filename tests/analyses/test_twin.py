@@ -65,8 +65,8 @@ def test_real_sizes_are_nearer_the_truth_than_counts_are(person):
     assert fitted < counted
 
 
-def test_a_failed_set_is_the_only_spell(person):
-    [(start, minutes)] = gc.fit_twin(person.record).spells["start", "minutes"].rows()
+def test_a_failed_set_is_the_only_delivery_failure(person):
+    [(start, minutes)] = gc.fit_twin(person.record).delivery_failures["start", "minutes"].rows()
     assert person.routine.arriving[person.step_at(start) + minutes // 10] < 0.5
 
 

@@ -46,8 +46,8 @@ class Twins(Result):
     """The first three parameters for a dose in each hour of the day. Basal need is in U/h."""
     meals: pl.DataFrame
     """A row per meal, logged or found, with its likeliest start and size."""
-    spells: pl.DataFrame
-    """A row per spell in which insulin did not act."""
+    delivery_failures: pl.DataFrame
+    """A row per stretch of hours in which logged insulin seems not to have arrived."""
 
 
 def fit_twin(record: Record, *, start: Moment | None = None, end: Moment | None = None) -> Twins:
@@ -66,7 +66,7 @@ def fit_twin(record: Record, *, start: Moment | None = None, end: Moment | None 
     -------
     Twins
         Sensitivity (mg/dL per U), carb ratio (g per U), basal need (U a day) and other parameters,
-        with the meals and the spells without insulin that the twin found.
+        with the meals and the delivery failures that the twin found.
     """
     if start or end:
         record = record.between(start, end)
@@ -81,12 +81,12 @@ def fit_twin(record: Record, *, start: Moment | None = None, end: Moment | None 
         parts.append(
             tuple(table.with_columns(person).select("person", *table.columns) for table in tables)
         )
-    table, by_hour, meals, spells = (pl.concat(each) for each in zip(*parts, strict=True))
+    table, by_hour, meals, failures = (pl.concat(each) for each in zip(*parts, strict=True))
     return Twins(
         table=table,
         by_hour=by_hour,
         meals=meals,
-        spells=spells,
+        delivery_failures=failures,
         unanswered=unanswered(open_questions),
         unit=record.unit,
     )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-TABLES = ("parameters", "hours", "meals", "spells")
+TABLES = ("parameters", "hours", "meals", "failures")
 NOT_SETTINGS = (
     "Intervals are 90%. These describe a model, and are no settings for a pump: the body makes up\n"
     "part of every dose, so its sensitivity is often about half of a programmed correction factor."
@@ -32,7 +32,9 @@ NOT_SETTINGS = (
 def twin(
     inputs: Inputs,
     output: CohortOutput,
-    show: Annotated[str, Option(help="parameters, hours, meals or spells.")] = "parameters",
+    show: Annotated[
+        str, Option(help="parameters, hours, meals or (delivery) failures.")
+    ] = "parameters",
     start: Start = None,
     end: End = None,
     chart: ChartFile = None,
@@ -45,19 +47,20 @@ def twin(
     check_choice("--show", show, TABLES)
     twins = output.analyse(inputs, partial(fit_twin, start=start, end=end))
     draw(twins, chart)
-    table = dict(zip(TABLES, (twins.table, twins.by_hour, twins.meals, twins.spells), strict=True))
+    failures = twins.delivery_failures
+    table = dict(zip(TABLES, (twins.table, twins.by_hour, twins.meals, failures), strict=True))
     readable = table[show]
     if show in ("parameters", "hours"):
         units = UNITS | ({"basal_need": "U an hour"} if show == "hours" else {})
         readable = _in_unit(
             readable.with_columns(unit=pl.col("parameter").replace(units)), twins.unit
         )
-    empty = "No spell in which insulin did not act." if show == "spells" else "Nothing found."
+    empty = "No delivery failure was found." if show == "failures" else "Nothing found."
     output.show(replace(twins, table=table[show]), readable, glucose=["highest"], empty=empty)
     if output.is_for_people and show == "parameters" and twins.table.height:
         likely = twins.meals.filter(pl.col("source") != "log", pl.col("chance") >= 0.5)
         print(f"\nLikely food that is not in the log: {likely.height:,} times (--show meals).")
-        print(f"Spells in which insulin did not act: {twins.spells.height:,} (--show spells).")
+        print(f"Possible failures of insulin delivery: {failures.height:,} (--show failures).")
         print(NOT_SETTINGS)
 
 
