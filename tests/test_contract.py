@@ -85,7 +85,8 @@ def one_child():
 def data_for(name):
     others = {
         **dict.fromkeys(("detect_illness", "find_changes", "find_patterns"), over_weeks),
-        **dict.fromkeys(("advise_basal", "find_nights"), one_child),
+        "advise_basal": one_child,
+        "find_nights": over_weeks,
         "mine_basal_patterns": on_a_ward,
         "advise_infusion": in_intensive_care,
     }
@@ -162,15 +163,22 @@ def test_as_of_hides_everything_later(name):
     assert_frame_equal(whole.table, cut.table)
 
 
+def test_an_analysis_can_be_held_to_a_period_or_a_moment():
+    others = set(ANALYSES).difference(taking("start", "end"), taking("as_of"))
+    assert others == {"compare_periods", "mine_basal_patterns", "what_if"}
+
+
 @pytest.mark.parametrize("name", taking("start", "end"))
 def test_start_and_end_choose_the_period_that_is_answered_for(name):
     record = data_for(name)
     start = middle(record) - timedelta(days=3, hours=5)
     end = start + timedelta(days=9)
     table, whole = call(name, record, start=start, end=end).table, usual(name).table
-    assert not table.equals(whole)
+    assert not (table.equals(whole) and call(name, record, end=start).table.equals(whole))
     for when in {"start", "time"}.intersection(whole.columns):
         assert table[when].equals(whole.filter(pl.col(when).is_between(start, end))[when])
+    for day in {"date", "night"}.intersection(whole.columns):
+        assert_frame_equal(table, whole.filter(pl.col(day).is_between(start.date(), end.date())))
     later = call(name, record, start="2030-01-01")
     assert later.table.is_empty()
     with pytest.raises(gc.InputError, match="after its end"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from glycause.cli.options import AsOf, Inputs, Seed, grouped
+from glycause.cli.options import AsOf, End, Inputs, Seed, Start, grouped
 from glycause.cli.output import CohortOutput, Output, print_table
 
 if TYPE_CHECKING:
@@ -31,11 +31,17 @@ _MARKS = "*: with a correction bolus. ?: only partly observed."
 
 @basal.command()
 @grouped
-def nights(inputs: Inputs, output: CohortOutput, method: Method = "default") -> None:
+def nights(
+    inputs: Inputs,
+    output: CohortOutput,
+    method: Method = "default",
+    start: Start = None,
+    end: End = None,
+) -> None:
     """How each night went, beside the long-acting dose before it."""
     from glycause.analyses.basal import find_nights
 
-    result = output.analyse(inputs, partial(find_nights, method=method))
+    result = output.analyse(inputs, partial(find_nights, method=method, start=start, end=end))
     readable = result.table.drop("observed", "injections", strict=False)
     output.show(result, readable, glucose=["bedtime", "lowest", "highest", "morning"])
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, Typer
 
-from glycause.cli.options import Inputs, grouped
+from glycause.cli.options import End, Inputs, Start, grouped
 from glycause.cli.output import ChartFile, CohortOutput, draw, print_table
 from glycause.errors import InputError
 
@@ -102,14 +102,14 @@ def compare(
 
 @commands.command()
 @grouped
-def changes(inputs: Inputs, output: CohortOutput) -> None:
+def changes(inputs: Inputs, output: CohortOutput, start: Start = None, end: End = None) -> None:
     """The dates on which a pump's settings, or the long-acting dose, changed."""
     import polars as pl
 
     from glycause.analyses.comparison import find_changes
     from glycause.record.signals import IN_MG_DL, SIGNALS
 
-    result = output.analyse(inputs, find_changes)
+    result = output.analyse(inputs, partial(find_changes, start=start, end=end))
     unit, setting = result.unit, pl.col("setting")
     labels = {
         name: f"{s.label}, {s.unit.replace('mg/dL', unit.name)}" for name, s in SIGNALS.items()

@@ -2,16 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
 from glycause.cli.comparison import show_groups
 from glycause.cli.options import End, Inputs, Start, grouped
 from glycause.cli.output import CohortOutput
-
-if TYPE_CHECKING:
-    from glycause.record import Record, Result
 
 commands = Typer()
 
@@ -36,9 +33,10 @@ def metrics(
     """
     import polars as pl
 
+    from glycause.analyses.comparison import summarize_periods
     from glycause.analyses.consensus import HIGH, LOW, VERY_HIGH, VERY_LOW
+    from glycause.analyses.metrics import summarize
     from glycause.readers.tables import read_table
-    from glycause.record.cohort import quick
 
     periods: Any = by or ("all" if group else None)
     if by and Path(by).suffix:
@@ -49,7 +47,8 @@ def metrics(
             dates=["start", "end"],
             date_order=inputs.date_order,
         )
-    result = output.analyse(inputs, partial(quick(_metrics), start=start, end=end, by=periods))
+    analysis: Any = summarize if periods is None else partial(summarize_periods, by=periods)
+    result = output.analyse(inputs, partial(analysis, start=start, end=end))
     if group:
         show_groups(result, group, output)
         return
@@ -79,11 +78,3 @@ def episodes(inputs: Inputs, output: CohortOutput, start: Start = None, end: End
     output.show(
         result, result.table.drop("instant"), glucose=["extreme", "mean"], empty="No episodes."
     )
-
-
-def _metrics(record: "Record", *, start: str | None, end: str | None, by: Any) -> "Result":
-    from glycause.analyses.comparison import summarize_periods
-    from glycause.analyses.metrics import summarize
-
-    part = record.between(start, end)
-    return summarize(part) if by is None else summarize_periods(part, by=by)

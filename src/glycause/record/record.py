@@ -244,6 +244,12 @@ def in_period(clock: Floats, start: Moment | None, end: Moment | None) -> Boolea
     return np.asarray((times >= np.datetime64(first)) & (times <= np.datetime64(last)))
 
 
+def in_days(column: str, start: Moment | None, end: Moment | None) -> pl.Expr:
+    """Whether a column's dates are among the days that `period_bounds` touch."""
+    first, last = period_bounds(start, end)
+    return pl.col(column).is_between(first.date(), last.date())
+
+
 def _places(frame: pl.DataFrame) -> dict[str, tuple[int, int]]:
     """Each person's first row and number of rows, in a frame that keeps their rows together."""
     runs = frame["person"].rle().struct.unnest()

@@ -11,6 +11,7 @@ from glycause.analyses.basal import differential, paper
 from glycause.engines.sequences import mine, supports
 from glycause.errors import InputError, check_choice
 from glycause.record import NoAnswer, Record, Result, unanswered
+from glycause.record.record import Moment, in_days
 
 METHODS = {"default": differential, "paper": paper}
 LONGEST_ANCHORED = 28
@@ -97,21 +98,32 @@ class BasalPatterns(Result):
         )
 
 
-def find_nights(record: Record, *, method: str = "default") -> Nights:
+def find_nights(
+    record: Record,
+    *,
+    method: str = "default",
+    start: Moment | None = None,
+    end: Moment | None = None,
+) -> Nights:
     """Each night's class, beside the long-acting dose before it.
 
     Parameters
     ----------
     method
         `default`, or `paper` for Table 3 of Deja et al. 2015, which needs each patient's weight.
+    start, end
+        The first and last morning to answer for. The first night keeps the dose before it.
 
     Returns
     -------
     Nights
         A row per person and night, with glucose in mg/dL and the dose in U.
     """
-    table = _method(method).nights(record)
-    skipped = _without(record, table, "Nights")
+    every = _method(method).nights(record)
+    table = every.filter(in_days("night", start, end))
+    outside = every.join(table, on="person", how="anti")["person"].unique(maintain_order=True)
+    skipped = _without(record, every, "Nights")
+    skipped += [NoAnswer(person, "Nights", "There are none in this period.") for person in outside]
     return Nights(table=table, unanswered=unanswered(skipped), unit=record.unit)
 
 

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from glycause.arrays import Floats, runs
 from glycause.record import NoAnswer, Record, Result, Track, unanswered
 from glycause.record.cohort import quick
+from glycause.record.record import Moment, in_days
 from glycause.record.signals import SETTING_SIGNALS
 from glycause.record.track import DAY
 from glycause.timeline.days import day_number
@@ -41,8 +42,15 @@ class Changes(Result):
 
 
 @quick
-def find_changes(record: Record) -> Changes:
+def find_changes(
+    record: Record, *, start: Moment | None = None, end: Moment | None = None
+) -> Changes:
     """Lasting changes of programmed settings, and of the daily long-acting or premixed dose.
+
+    Parameters
+    ----------
+    start, end
+        The first and last date to answer for. The days around them still show what lasted.
 
     Returns
     -------
@@ -60,9 +68,8 @@ def find_changes(record: Record) -> Changes:
             skipped.append(NoAnswer(person.person, "Changes", reason))
         for name, (days, values) in daily.items():
             rows += [(person.person, day, name, *rest) for day, *rest in _steps(days, values)]
-    table = pl.DataFrame(rows, schema=SCHEMA, orient="row").sort(
-        "person", "date", "setting", "from_hour"
-    )
+    table = pl.DataFrame(rows, schema=SCHEMA, orient="row").filter(in_days("date", start, end))
+    table = table.sort("person", "date", "setting", "from_hour")
     return Changes(table=table, unanswered=unanswered(skipped), unit=record.unit)
 
 

@@ -10,7 +10,7 @@ from glycause.analyses.metrics import SCHEMA, summarize
 from glycause.errors import InputError
 from glycause.record import NoAnswer, Record, Result, unanswered
 from glycause.record.cohort import quick
-from glycause.record.record import as_datetime
+from glycause.record.record import Moment, as_datetime
 from glycause.record.tidy import as_polars
 
 WHOLE = "all"
@@ -26,7 +26,9 @@ class MetricsByPeriod(Result):
 
 
 @quick
-def summarize_periods(record: Record, *, by: Any = "week") -> MetricsByPeriod:
+def summarize_periods(
+    record: Record, *, by: Any = "week", start: Moment | None = None, end: Moment | None = None
+) -> MetricsByPeriod:
     """The consensus metrics of each person, period by period.
 
     Parameters
@@ -34,12 +36,15 @@ def summarize_periods(record: Record, *, by: Any = "week") -> MetricsByPeriod:
     by
         `week` (from Monday) or `month`, each named by its first date, or `all` for one period. Or a
         table of visits with `person`, `visit`, and its first and last date as `start` and `end`.
+    start, end
+        The first and last date or time to answer for. They cut short a week that they fall in.
 
     Returns
     -------
     MetricsByPeriod
         A row per person and period, in the units of `summarize`.
     """
+    record = record.between(start, end)
     visits = _calendar(record, by) if isinstance(by, str) else _visits(as_polars(by))
     own = visits.partition_by("person", as_dict=True, include_key=False)
     tables, skipped = [SCHEMA.to_frame().with_columns(period=pl.lit(""))], []
@@ -48,8 +53,8 @@ def summarize_periods(record: Record, *, by: Any = "week") -> MetricsByPeriod:
             reason = NO_READINGS if isinstance(by, str) else "The table of visits has none."
             skipped.append(NoAnswer(person.person, "Metrics", reason))
             continue
-        for visit, start, end in own[person.person,].iter_rows():
-            table = summarize(person, start=start, end=end).table
+        for visit, first, last in own[person.person,].iter_rows():
+            table = summarize(person, start=first, end=last).table
             tables.append(table.with_columns(period=pl.lit(visit)))
             if table.is_empty():
                 skipped.append(NoAnswer(person.person, f"Metrics at {visit}", NO_READINGS))
