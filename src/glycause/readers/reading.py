@@ -114,7 +114,8 @@ def check_not_empty(reading: ParsedFiles) -> None:
                 f" ({n:,} set aside: {text})" for n, text in lost["rows", "reason"].rows()
             )
             with part.source.blamed():
-                raise InputError(f"this {part.format} file has no usable readings or entries{why}.")
+                kind = part.format if part.format.endswith("table") else f"{part.format} file"
+                raise InputError(f"this {kind} has no usable readings or entries{why}.")
 
 
 def read_people(given: Any) -> pl.DataFrame:
