@@ -1,5 +1,7 @@
-"""Metrics and illness for cohorts larger than memory, through the command line."""
+"""Cohorts larger than memory: full runs of two commands, and a projection for each analysis."""
 
+import pickle
+import resource
 import subprocess
 import sys
 import time
@@ -8,11 +10,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from loky import ProcessPoolExecutor
 
+import glycause as gc
 from benchmarks.harness import print_table
+from glycause.record import cohort
 from glycause.simulate import simulate_cohort
 
-PER_FILE = 25
+PER_FILE, PEOPLE = 25, 10_000
+ANALYSES = (
+    *("summarize", "summarize_periods", "find_episodes", "find_changes", "find_nights"),
+    *("advise_basal", "forecast_glucose", "detect_illness", "triage", "compare_periods"),
+    *("explain_highs", "explain_lows", "find_patterns", "find_causes", "review_meals"),
+    *("review_settings", "fit_twin", "validate_twin"),
+)
 
 
 def write_people(folder: Path, first: int, stop: int) -> None:
@@ -40,10 +51,33 @@ def measure(*arguments: object) -> tuple[float, float]:
     return time.perf_counter() - start, peak / 1e9
 
 
+def one_worker(name: str, folder: Path) -> tuple[float, float, float]:
+    """After two full batches: this process's peak bytes, and a person's seconds and result bytes."""
+    analysis = getattr(gc, name)
+    rows = cohort._pace_of(analysis).batch_rows
+    for batch in cohort._batches(folder, cohort.BATCH_PEOPLE, rows, None)[:2]:
+        start = time.process_time()
+        size = len(pickle.dumps(analysis(batch.load(*batch.names))))
+        spent, people = time.process_time() - start, len(batch.names)
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, spent / people, size / people
+
+
+def project(folder: Path) -> None:
+    """The main process counts as one more worker, and holds everybody's results."""
+    rows = []
+    for name in ANALYSES:
+        with ProcessPoolExecutor(1, env={"POLARS_MAX_THREADS": "1"}) as fresh:
+            peak, spent, size = fresh.submit(one_worker, name, folder).result()
+        total = (cohort.MOST_WORKERS + 1) * peak + PEOPLE * size
+        rows.append((name, peak / 1e9, PEOPLE * size / 1e9, total / 1e9, PEOPLE * spent / 60))
+    header = ("Analysis", "A worker, GB", "Results, GB", "All, GB", "CPU minutes")
+    print_table(f"Projected to {PEOPLE:,} people", header, rows)
+
+
 def main(scratch: Path) -> None:
     folder, rows = scratch / "cohort", []
     folder.mkdir()
-    for written, people in ((0, 1000), (1000, 10_000)):
+    for written, people in ((0, 1000), (1000, PEOPLE)):
         write_people(folder, written, people)
         times, peaks = zip(
             *(
@@ -58,6 +92,7 @@ def main(scratch: Path) -> None:
         ("People", "`metrics`, s", "`illness`, s", "All, s", "Peak GB"),
         rows,
     )
+    project(folder)
 
 
 if __name__ == "__main__":

@@ -91,6 +91,16 @@ def test_only_work_that_repays_it_moves_to_other_processes(cohort, monkeypatch):
     assert processes(cohort, mapping.quick) == processes(cohort, workers=1) == {os.getpid()}
 
 
+@pytest.mark.parametrize(("asked", "used"), [(None, 4), (12, 12)])
+def test_many_cores_get_four_workers_unless_more_are_asked_for(cohort, monkeypatch, asked, used):
+    pools = []
+    monkeypatch.setattr("loky.cpu_count", lambda: 64)
+    monkeypatch.setattr(mapping, "_pool", pools.append)
+    monkeypatch.setattr(mapping, "_WITH_TWINS", mapping._WITH_TWINS._replace(rows_per_worker=1))
+    processes(cohort, workers=asked)
+    assert pools == [used]
+
+
 def test_public_functions_and_exports_can_be_sent_to_workers(cohort, tmp_path):
     cohort.write(tmp_path / "all.csv")
     apart = gc.map_cohort(partial(gc.summarize, end="2026-01-06"), tmp_path / "all.csv", workers=2)

@@ -35,6 +35,10 @@ AsOf = Annotated[
     str | None, Option(metavar="TIME", help="Ignore later rows. By default, the last row.")
 ]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Workers = Annotated[
+    int | None,
+    Option(min=1, help="Processes for a cohort, of about 0.5 GB each. By default, up to 4."),
+]
 DateOrder = Annotated[str | None, Option(help="dmy or mdy, if a file leaves it open.")]
 InputUnit = Annotated[str | None, Option(help="mg/dL or mmol/L, if a file does not say.")]
 SamePerson = Annotated[

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
-from glycause.cli.options import Inputs, ShownUnit
+from glycause.cli.options import Inputs, ShownUnit, Workers
 from glycause.errors import TABLE_ENDINGS, check_ending
 
 if TYPE_CHECKING:
@@ -104,6 +104,7 @@ class CohortOutput(Output):
     """For results that are made person by person, here or on a cluster."""
 
     unit: ShownUnit = None
+    workers: Workers = None
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None
@@ -115,7 +116,9 @@ class CohortOutput(Output):
 
         with cluster(self.scheduler) as executor:
             cohort = open_cohort(inputs, self.unit)
-            return map_cohort(analysis, cohort, executor=executor, progress=batches_done)
+            return map_cohort(
+                analysis, cohort, executor=executor, workers=self.workers, progress=batches_done
+            )
 
 
 def draw(result: "Result", path: Path | None, **options: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from glycause.cli.options import End, Inputs, Seed, ShownUnit, Start, grouped
+from glycause.cli.options import End, Inputs, Seed, ShownUnit, Start, Workers, grouped
 from glycause.cli.output import batches_done
 
 commands = Typer()
@@ -30,6 +30,7 @@ def report(
         Option(metavar="DATE", help="Ignore this day's readings. Can be repeated."),
     ] = None,
     unit: ShownUnit = None,
+    workers: Workers = None,
 ) -> None:
     """Write a report that explains the data.
 
@@ -48,6 +49,7 @@ def report(
             end=end,
             days=days,
             leave_out=leave_out or (),
+            workers=workers,
             progress=batches_done,
         )
     )

@@ -1,12 +1,17 @@
 """`meals` and `settings`."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from glycause.cli.options import AsOf, End, Inputs, Start, grouped
 from glycause.cli.output import ChartFile, CohortOutput, draw, print_table
+
+if TYPE_CHECKING:
+    from glycause.analyses.meals import MealReview
+    from glycause.record import Record
 
 commands = Typer()
 
@@ -28,9 +33,7 @@ def meals(
     chart: ChartFile = None,
 ) -> None:
     """How breakfast, lunch and dinner go: glucose before, at the peak and after, and the bolus."""
-    from glycause.analyses.meals import review_meals
-
-    review = output.analyse(inputs, partial(review_meals, start=start, end=end))
+    review = output.analyse(inputs, partial(_meals, start=start, end=end, drawn=bool(chart)))
     draw(review, chart)
     shown = ("carbs", "grams_per_unit", "bolus_minutes", "before", "peak", "after")
     readable = (
@@ -76,3 +79,11 @@ def settings(
     output.show(review, readable)
     if output.is_for_people and review.table.height:
         print(f"\n{DISCUSS}")
+
+
+def _meals(record: "Record", *, start: str | None, end: str | None, drawn: bool) -> "MealReview":
+    """The curves serve only a chart, and those of 10,000 people would take 3 GB."""
+    from glycause.analyses.meals import review_meals
+
+    review = review_meals(record, start=start, end=end)
+    return review if drawn else replace(review, curves=review.curves.clear())

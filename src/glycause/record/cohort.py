@@ -26,6 +26,8 @@ FEWEST_BATCHES = 8
 """So that a small cohort with a slow analysis still has work for every core."""
 ROWS_PER_PERSON = 1000
 """What a person costs an analysis, however few their rows."""
+MOST_WORKERS = 4
+"""Each holds up to 0.55 GB. That leaves 1.8 of 4 GB for the results of 10,000 people."""
 
 
 class _Pace(NamedTuple):
@@ -74,7 +76,8 @@ def map_cohort(
         Where the batches run, such as a Dask client's ``get_executor()``.
     workers
         How many processes to use without an `executor`; 1 is this process alone. By default, as
-        many as the cohort's size repays, up to one for each core.
+        many as the cohort's size repays, up to one for each core and four in all, which keeps
+        10,000 people within 4 GB. Each further one needs about 0.5 GB.
     batch_people
         The most people in a batch.
     progress
@@ -176,7 +179,7 @@ def _workers_for(pace: _Pace, batches: Sequence[_Batch]) -> int:
         return 1
     from loky import cpu_count
 
-    return int(min(wanted, cpu_count()))
+    return int(min(wanted, cpu_count(), MOST_WORKERS))
 
 
 def _pool(workers: int) -> Executor:

@@ -30,6 +30,7 @@ def write_report(
     days: int | None = None,
     leave_out: Collection[Moment] = (),
     artefacts: Collection[Moment] = (),
+    workers: int | None = None,
     progress: Progress | None = None,
 ) -> Path:
     """Write the report as one offline page.
@@ -54,6 +55,8 @@ def write_report(
         Days whose readings are ignored, such as a sensor change or a holiday.
     artefacts
         The starts of lows known to be sensor artefacts. They stay in the totals.
+    workers
+        How many processes write the pages of a cohort, as in `map_cohort`.
     progress
         Wraps the steps through a cohort, given how many there are.
 
@@ -76,5 +79,5 @@ def write_report(
         write_text(target, person_page(subject(record)))
     else:
         ranking = partial(triage, as_of=end, targets=flagged_by, causes=True)
-        write_cohort(record, target, subject, ranking, progress)
+        write_cohort(record, target, subject, ranking, workers, progress)
     return target

@@ -34,6 +34,7 @@ def write_cohort(
     target: Path,
     subject_of: Callable[[Record], Subject],
     ranking: Callable[[Record], Triage],
+    workers: int | None,
     progress: Progress | None,
 ) -> None:
     home = target.resolve().parent
@@ -51,7 +52,7 @@ def write_cohort(
             unit=subject.unit,
         )
 
-    written = map_cohort(write_person, cohort, batch_people=1, progress=progress)
+    written = map_cohort(write_person, cohort, workers=workers, batch_people=1, progress=progress)
     ranks = Triage.of(written.unranked).table
     people = written.table.join(
         ranks["person", "rank", "flags", "finding", "cause"], on="person", how="left"
