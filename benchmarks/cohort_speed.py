@@ -52,7 +52,7 @@ def measure(*arguments: object) -> tuple[float, float]:
 
 
 def one_worker(name: str, folder: Path) -> tuple[float, float, float]:
-    """After two full batches: this process's peak bytes, and a person's seconds and result bytes."""
+    """After two full batches: the peak in bytes, and a person's seconds and result bytes."""
     analysis = getattr(gc, name)
     rows = cohort._pace_of(analysis).batch_rows
     for batch in cohort._batches(folder, cohort.BATCH_PEOPLE, rows, None)[:2]:
