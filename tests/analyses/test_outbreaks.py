@@ -146,6 +146,31 @@ def graded(raised=""):
     return counts().with_columns(grade_0=460 - more, grade_1=35, grade_2=more, grade_3=5, grade_4=0)
 
 
+def three_outbreaks(graded=False):
+    """On the last day, 120, 110 and 45 in a, c and e, where 5 are usual."""
+    sizes = pl.col("place").replace_strict({"a": 120, "c": 110, "e": 45}, default=5)
+    ill = pl.when(pl.col("date") == pl.max("date")).then(sizes).otherwise(5)
+    if graded:
+        return counts().with_columns(
+            grade_0=500 - ill, grade_1=ill, grade_2=0, grade_3=0, grade_4=0
+        )
+    return counts().with_columns(cases=ill)
+
+
+@pytest.mark.parametrize(
+    "table", [three_outbreaks(), three_outbreaks().drop("monitored"), three_outbreaks(graded=True)]
+)
+def test_two_large_outbreaks_do_not_hide_a_third(table):
+    result = find_outbreaks(table, PLACES, max_km=3)
+    assert result.table["places", "alert"].rows() == [([place], True) for place in "ace"]
+    assert result.everywhere.is_empty()
+
+
+def test_an_outbreak_that_was_hidden_is_compared_with_the_remaining_places():
+    found = find_outbreaks(three_outbreaks(), PLACES, max_km=3).table
+    assert found["expected"].to_list() == pytest.approx([290 / 6, 290 / 6, 60 / 4])
+
+
 def test_grades_show_an_outbreak_that_cases_do_not():
     [best] = find_outbreaks(graded("ab"), PLACES, max_km=10).table.rows(named=True)
     assert (best["places"], best["alert"], best["graded"]) == (["a", "b"], True, True)

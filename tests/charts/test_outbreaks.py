@@ -4,7 +4,7 @@ import pytest
 import glycause as gc
 from glycause.charts.outbreaks import daily_cases, map_places
 from glycause.charts.style import as_svg
-from tests.analyses.test_outbreaks import PLACES, counts, graded
+from tests.analyses.test_outbreaks import PLACES, counts, graded, three_outbreaks
 
 
 @pytest.mark.parametrize(("raised", "title"), [("ab", "cluster 1"), ("", "the whole region")])
@@ -25,6 +25,12 @@ def test_the_curve_adds_up_to_the_figures_of_the_scan(columns):
     own = daily_cases(scan.counts, cluster).drop_nulls("counted")
     assert own["counted"].sum() == cluster["observed"]
     assert own["expected"].sum() == pytest.approx(cluster["expected"])
+
+
+def test_an_outbreak_that_was_hidden_keeps_its_usual_level_on_earlier_days():
+    scan = gc.find_outbreaks(three_outbreaks(graded=True), PLACES, max_km=3)
+    expected = daily_cases(scan.counts, scan.table.row(2, named=True))["expected"]
+    assert expected.tail(3).to_list() == pytest.approx([5, 5, 15])
 
 
 def test_a_place_without_people_monitored_is_not_one_without_cases():

@@ -113,9 +113,11 @@ def daily_cases(counts: pl.DataFrame, cluster: ClusterRow | None = None) -> pl.D
     if cluster["llr"] is None:  # The paper's method expects an area's own earlier mean.
         expected = pl.lit(cluster["expected"], pl.Float64) / own.sum()
     else:
-        pooled = expected * cluster["expected"] / expected.filter(own).sum()
-        # A graded scan allows for the places' usual level, which holds on earlier days too.
-        expected = pl.when(own | cluster["graded"]).then(pooled.fill_nan(None)).otherwise(expected)
+        factor = cluster["expected"] / expected.filter(own).sum()
+        # A graded scan allows for a higher usual level, which holds on earlier days too. A factor
+        # under 1 comes from leaving out larger outbreaks, and does not.
+        earlier = factor.clip(lower_bound=1) if cluster["graded"] else 1
+        expected = (expected * pl.when(own).then(factor).otherwise(earlier)).fill_nan(None)
     daily = daily.with_columns(counted=pl.when(own).then(cases), expected=expected)
     return daily.filter(recent).sort("date")
 

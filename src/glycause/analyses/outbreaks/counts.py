@@ -1,6 +1,7 @@
 """The tables of counts and places: checking them, and laying them out as arrays."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -49,6 +50,17 @@ class Grid:
         if has_grades(counts, end):
             grades = np.dstack([laid_out(name)[:, 1:] for name in GRADE_COLUMNS])
         return cls(places, end, cases[:, 1:], monitored, cases[:, 0], grades)
+
+    def without(self, places: Collection[str]) -> "Grid":
+        kept = ~self.places["place"].is_in(list(places)).to_numpy()
+        return Grid(
+            self.places.filter(kept),
+            self.end,
+            self.cases[kept],
+            None if self.monitored is None else self.monitored[kept],
+            self.earlier[kept],
+            None if self.grades is None else self.grades[kept],
+        )
 
     def circles(self, max_km: float) -> Circles:
         latitude, longitude = self.places["latitude", "longitude"].to_numpy().T

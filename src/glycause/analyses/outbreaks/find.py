@@ -1,7 +1,9 @@
 """`find_outbreaks`: from tables of counts and places to clusters, and which of them to act on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,7 +46,7 @@ SCHEMA = pl.Schema(
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outbreaks(Result):
-    """A row per cluster, best first. Its `places` run from the centre outwards.
+    """A row per cluster, alerts first. Its `places` run from the centre outwards.
 
     Where it is `graded`, `observed` and `expected` are the people with signs of illness on its one
     day. Otherwise they are new cases.
@@ -129,7 +131,8 @@ def find_outbreaks(
         rows = _counted(grid, max_km, max_days, threshold)
     else:
         options = {"max_share": max_share, "replicates": replicates, "seed": seed}
-        rows = _scanned(grid, max_km, max_days, alert_days, options)
+        scan = partial(_scanned, max_km=max_km, max_days=max_days, alert_days=alert_days, **options)
+        rows = _iterated(scan, grid)
         if replicates + 1 < alert_days:
             reason = f"{replicates} replicates cannot show a recurrence of {alert_days:g} days."
             gaps.append(NoAnswer(None, "Alerts", reason))
@@ -193,8 +196,23 @@ def _obstacle(grid: Grid, max_days: int, method: str, threshold: int | None) -> 
     return None
 
 
+def _iterated(scan: Callable[[Grid], list[dict[str, Any]]], grid: Grid) -> list[dict[str, Any]]:
+    """Scan again without the alerted places, whose cases can hide a smaller outbreak.
+
+    Only an alert leads to another scan, so a healthy region alerts no more often.
+    """
+    first, alerts, taken = scan(grid), list[dict[str, Any]](), set[str]()
+    clusters = first
+    while found := [row for row in clusters if row["alert"]]:
+        alerts += found
+        taken.update(place for row in found for place in row["places"])
+        rest = grid.without(taken)
+        clusters = scan(rest) if rest.places.height > 1 else []
+    return alerts + [row for row in first if taken.isdisjoint(row["places"])]
+
+
 def _scanned(
-    grid: Grid, max_km: float, max_days: int, alert_days: float, options: dict[str, Any]
+    grid: Grid, max_km: float, max_days: int, alert_days: float, **options: Any
 ) -> list[dict[str, Any]]:
     cases, circles = grid.cases.copy(), grid.circles(max_km)
     if grid.monitored is None:
