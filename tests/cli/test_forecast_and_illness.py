@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -21,6 +22,16 @@ def test_a_fall_towards_a_low_is_warned_of_in_words_and_in_the_chart(run, tmp_pa
     assert "LOW" not in run("forecast", falling, "--as-of", "2026-03-02T02:00")[1]
 
 
+def test_a_prediction_that_only_marks_a_risk_comes_with_the_mean(run, tmp_path):
+    sensor_trace([130] * 30 + list(range(130, 80, -7))).write(falling := tmp_path / "a.csv")
+    options = ("forecast", falling, "--horizons", "15,30,45,60")
+    marked = [row for row in json.loads(run(*options, "--json")[1]) if row["predicted"] == 69]
+    printed = run(*options)[1]
+    assert re.search(rf" 69 +{marked[-1]['expected']:.0f} ", printed)
+    assert "marks a risk" in printed
+    assert "expected" not in run("forecast", falling, "--as-of", "2026-03-02T02:00")[1]
+
+
 def test_a_forecast_is_printed_in_the_chosen_unit_and_given_to_programs_in_mg_dl(run, file):
     options = ("forecast", file, "--horizons", "15,90", "--unit", "mmol/L")
     forecasts = json.loads(run(*options, "--json")[1])
@@ -38,6 +49,14 @@ def test_a_replay_is_scored_beside_persistence(run, file, method):
 def test_an_alarm_comes_with_its_evidence_and_what_to_do(run, file):
     printed = run("illness", file)[1]
     assert all(words in printed for words in ("ongoing", "Over 24 hours", "ketones", "sick-day"))
+    assert "builds up over days" in printed
+
+
+def test_days_without_an_alarm_are_counted_and_drawn(run, tmp_path):
+    sensor_trace([130, 140] * 144 * 9).write(quiet := tmp_path / "a.csv")
+    printed = run("illness", quiet, "--chart", tmp_path / "a.svg")[1]
+    assert "No alarms.\nDays that could be judged: 3." in printed
+    assert "usual range" in (tmp_path / "a.svg").read_text()
 
 
 def test_no_alarm_is_not_called_well_and_no_answer_is_not_called_no_alarm(run, file):

@@ -20,7 +20,7 @@ def draw(
 ) -> Chart:
     """A replay shows its last `hours` at one `horizon`, by default the first.
 
-    A warning is marked on the reading at which it was given.
+    The line is the `expected` glucose. A warning is marked on the reading at which it was given.
     """
     unit, table = forecast.unit, one_person(forecast.table, person)
     if table.is_empty():
@@ -29,7 +29,7 @@ def draw(
     readings = readings.filter(pl.col("time") >= pl.col("time").max() - timedelta(hours=hours))
     warned = table.filter("warning", pl.col("time") >= readings["time"].min())
     warned = warned.select("time", pl.col("glucose") / unit.mg_dl).unique(maintain_order=True)
-    levels = ("predicted", "lower", "upper")
+    levels = ("expected", "lower", "upper")
     if table["time"].n_unique() == 1:
         start = table.head(1).with_columns(
             horizon=pl.lit(0, pl.Int64), **dict.fromkeys(levels, "glucose")
@@ -65,7 +65,7 @@ def draw(
         layer=[
             layer(due, interval, "lower").mark_area().encode(y2="upper:Q"),
             rules.encode(y="limit:Q"),
-            layer(due, label, "predicted").mark_line(strokeWidth=1.5),
+            layer(due, label, "expected").mark_line(strokeWidth=1.5),
             layer(sensor, "Sensor", "glucose").mark_line(strokeWidth=1.8),
             layer(stretches(warned, apart), _WARNING, "glucose").mark_circle(size=45, opacity=1),
         ],

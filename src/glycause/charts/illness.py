@@ -16,6 +16,7 @@ from glycause.errors import InputError
 _SHOWN = (
     "glucose",
     "boluses",
+    "bolus_size",
     "pump_insulin",
     "carbs",
     "insulin_per_carb",
@@ -66,6 +67,7 @@ def draw(alarms: Alarms, *, person: str | None = None, signs: Sequence[str] = _S
         )
         dots = days.mark_circle(color=palette.LINE, size=16, opacity=1).encode(y="value:Q")
         title = f"{sign.label.capitalize()}, {unit}"
+        title += " (the band is the usual range)" if len(panels) == 1 else ""
         panels.append(
             alt.LayerChart(layer=[usual, shading, dots], width=WIDTH, height=56, title=title)
         )

@@ -20,7 +20,12 @@ commands = Typer()
 Method = Annotated[str, Option(help="default, or paper for that of Woldaregay et al.")]
 ADVICE = (
     "Warning: glucose is low, or may be within half an hour. Check it, and treat a low as the\n"
-    "care team has advised. Many warnings pass without a low, and some lows come without one."
+    "care team has advised. Many warnings pass without a low, and some lows come without one.\n"
+    "The forecast counts on lows being treated, so a rise in it is no reason to wait."
+)
+MARKS_A_RISK = (
+    "Where `predicted` differs from `expected`, it marks a risk of a low or a high.\n"
+    "`expected` is the mean outcome, and so the better guess."
 )
 
 
@@ -97,18 +102,22 @@ def forecast(
     warning = (
         pl.when(pl.col("glucose") < LOW).then(pl.lit("LOW NOW")).otherwise(pl.lit("MAY GO LOW"))
     )
+    marks_a_risk = (result.table["predicted"] != result.table["expected"]).any()
+    levels = ["predicted", "expected"] if marks_a_risk else ["predicted"]
     readable = result.table.select(
         "person",
         "time",
         "glucose",
         pl.col("horizon").alias("minutes\nahead"),
-        "predicted",
+        *levels,
         pl.col("lower").alias(low_end := f"{100 * level:g}% from"),
         pl.col("upper").alias("to"),
         worded.otherwise(pl.format("{}%", chance)).alias(f"chance\n<{result.unit.number(LOW)}"),
         pl.when("warning").then(warning).otherwise(pl.lit("")).alias("warning"),
     )
-    output.show(result, readable, glucose=["glucose", "predicted", low_end, "to"])
+    output.show(result, readable, glucose=["glucose", *levels, low_end, "to"])
+    if output.is_for_people and marks_a_risk:
+        print(f"\n{MARKS_A_RISK}")
     if output.is_for_people and result.table["warning"].any():
         print(f"\n{ADVICE}")
 

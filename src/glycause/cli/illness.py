@@ -10,7 +10,7 @@ from typer import Option, Typer
 
 from glycause.cli.forecast import Method, paper_options
 from glycause.cli.options import AsOf, Inputs, grouped
-from glycause.cli.output import CohortOutput
+from glycause.cli.output import ChartFile, CohortOutput, draw
 from glycause.errors import InputError
 
 commands = Typer()
@@ -25,6 +25,7 @@ def illness(
         float | None, Option(help="How many to accept in a healthy year.  [default: 4]")
     ] = None,
     as_of: AsOf = None,
+    chart: ChartFile = None,
     homes: Annotated[
         Path | None,
         Option(help="A table of person, place: give the daily counts that `outbreaks` scans."),
@@ -55,6 +56,8 @@ def illness(
         raise InputError("the paper's method has no rate of false alarms. Set its --threshold.")
     places = read_homes(homes) if homes else None
     result = output.analyse(inputs, partial(chosen, as_of=as_of))
+    judged = result.control.drop_nulls("score")
+    draw(result, chart, judged)
     if places is not None:
         output.show(replace(result, table=count_by_place(result, places)))
         return
@@ -65,7 +68,9 @@ def illness(
         "person", "start", end.fill_null("ongoing").alias("end"), "kind", "evidence"
     )
     output.show(result, readable, empty="No alarms.")
-    if result.control["score"].count() and output.is_for_people:
+    if judged.height and output.is_for_people:
+        days = judged.select(pl.struct("person", pl.col("time").dt.date()).n_unique()).item()
+        print(f"Days that could be judged: {days:,}.")
         for kind, advice in result.table["kind", "advice"].unique(maintain_order=True).rows():
-            print(f"\nA {kind}. {advice}")
-        print(*result.caveats, sep="\n")
+            print(f"\nWhile a {kind} lasts: {advice}")
+        print("", *result.caveats, sep="\n")

@@ -121,8 +121,11 @@ class CohortOutput(Output):
             )
 
 
-def draw(result: "Result", path: Path | None, **options: Any) -> None:
-    if path and result.table.height:
+def draw(
+    result: "Result", path: Path | None, rows: "pl.DataFrame | None" = None, **options: Any
+) -> None:
+    """Nothing is drawn without `rows`, which by default are those of the result's table."""
+    if path and (result.table if rows is None else rows).height:
         from glycause.charts import chart
         from glycause.charts.style import write_chart
 

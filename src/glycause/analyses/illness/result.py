@@ -21,6 +21,7 @@ ADVICE = {
     "sick-day plan.",
 }
 NO_ALARM = "No alarm does not rule out illness: many illnesses raise none."
+BUILDS_UP = "An alarm builds up over days, so the 24 hours before it may show only part of why."
 CAUTIOUS_DAYS = 3
 LONG_ALARM = (
     f"After {CAUTIOUS_DAYS} days a change starts to count as the new usual, so the end of a longer "
@@ -66,9 +67,14 @@ class Alarms(Result):
 
     @property
     def caveats(self) -> list[str]:
-        """What to tell a reader, so that they take no false comfort."""
+        """What to tell a reader, so that they are not misled."""
         lasted = self.table["end"] - self.table["start"]
-        return [NO_ALARM, LONG_ALARM] if (lasted > timedelta(CAUTIOUS_DAYS)).any() else [NO_ALARM]
+        applies = {
+            BUILDS_UP: self.table.height and self.signs.height,  # The paper's method has no signs.
+            NO_ALARM: True,
+            LONG_ALARM: (lasted > timedelta(CAUTIOUS_DAYS)).any(),
+        }
+        return [caveat for caveat, holds in applies.items() if holds]
 
 
 def with_advice(alarms: pl.DataFrame, people: Iterable[Record]) -> pl.DataFrame:
