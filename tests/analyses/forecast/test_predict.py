@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-import glycause as gc
 from glycause import InputError, Record, forecast_glucose
 from glycause.analyses.forecast import advance, predict
 from glycause.analyses.forecast.features import LOOKBACK
@@ -159,11 +158,11 @@ def test_blas_has_one_thread_while_forecasting_and_gets_the_others_back(person, 
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
-    seen, tracks_of = [], predict.tracks_of
-    monkeypatch.setattr(predict, "tracks_of", lambda p: seen.append(threads()) or tracks_of(p))
+    seen, updates = [], predict.updates
+    monkeypatch.setattr(predict, "updates", lambda *a: seen.append(threads()) or updates(*a))
     with threadpool_limits(2):
         before = threads()
-        gc.forecast_glucose(person)
+        predict.forecast_glucose(person)
         assert (seen[0] <= {1}, threads()) == (True, before)
 
 

@@ -21,7 +21,6 @@ from glycause.analyses.forecast.result import (
     assemble,
     joined,
 )
-from glycause.arrays import one_thread
 from glycause.errors import InputError
 from glycause.record import Record, Track
 
@@ -70,8 +69,7 @@ def advance(
             adaptation, kept = _from_bytes(name, states[name])
             tracks = {signal: _extended(kept[signal], tracks[signal]) for signal in tracks}
             first = _just_after(kept["glucose"])
-        with one_thread():
-            estimates, adaptation = answer(tracks, adaptation, weights, first, request)
+        estimates, adaptation = answer(tracks, adaptation, weights, first, request)
         if not estimates.values.size:
             estimates = estimates._replace(why_not="There are no new sensor readings.")
         parts.append(assemble(name, person.unit, tracks["glucose"], first, request, estimates))

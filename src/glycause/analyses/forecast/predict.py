@@ -21,7 +21,7 @@ from glycause.analyses.forecast.result import (
     no_estimates,
     run,
 )
-from glycause.arrays import Floats
+from glycause.arrays import Floats, one_thread
 from glycause.errors import InputError, is_paper
 from glycause.record import Record
 from glycause.record.cohort import quick
@@ -98,12 +98,13 @@ def answer(
     days = History(tracks, before.start, before.baselines)
     wanted = days.since(first)
     instants, parts = days.glucose.instant[wanted.row], [no_estimates(0, request, "").values]
-    for update in chain(updates(days, before, weights), [None]):
-        period = (before.start, update.start if update else np.inf)
-        origins = wanted.at(slice(*instants.searchsorted(period)))
-        if len(origins.row):
-            parts.append(_forecast_from(days, origins, before, weights, request))
-        before = update or before
+    with one_thread():
+        for update in chain(updates(days, before, weights), [None]):
+            period = (before.start, update.start if update else np.inf)
+            origins = wanted.at(slice(*instants.searchsorted(period)))
+            if len(origins.row):
+                parts.append(_forecast_from(days, origins, before, weights, request))
+            before = update or before
     return Estimates(np.concatenate(parts, axis=1), TOO_SHORT), before
 
 

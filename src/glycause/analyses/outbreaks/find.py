@@ -130,7 +130,7 @@ def find_outbreaks(
     elif method == "paper":
         rows = _counted(grid, max_km, max_days, threshold)
     else:
-        options = {"max_share": max_share, "replicates": replicates, "seed": seed}
+        options: dict[str, Any] = {"max_share": max_share, "replicates": replicates, "seed": seed}
         scan = partial(_scanned, max_km=max_km, max_days=max_days, alert_days=alert_days, **options)
         rows = _iterated(scan, grid)
         if replicates + 1 < alert_days:
