@@ -1,7 +1,7 @@
 """Cohorts larger than memory: full runs of two commands, and a projection for each analysis."""
 
 import pickle
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -59,7 +59,9 @@ def one_worker(name: str, folder: Path) -> tuple[float, float, float]:
         start = time.process_time()
         size = len(pickle.dumps(analysis(batch.load(*batch.names))))
         spent, people = time.process_time() - start, len(batch.names)
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, spent / people, size / people
+    # getrusage would give the peak of the parent, if that is higher.
+    peak = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]
+    return 1024 * int(peak), spent / people, size / people
 
 
 def project(folder: Path) -> None:

@@ -27,7 +27,7 @@ FEWEST_BATCHES = 8
 ROWS_PER_PERSON = 1000
 """What a person costs an analysis, however few their rows."""
 MOST_WORKERS = 4
-"""Each holds up to 0.55 GB. That leaves 1.8 of 4 GB for the results of 10,000 people."""
+"""Each holds up to 0.6 GB. That leaves 1.6 of 4 GB for the results of 10,000 people."""
 
 
 class _Pace(NamedTuple):
