@@ -83,3 +83,16 @@ def test_food_that_is_only_possible_is_listed_with_its_chance_and_counts_in_no_f
     )
     assert possible["chance"].max() < 0.5 <= others["chance"].min()
     assert not review.curves["time"].is_in(possible["time"].implode()).any()
+
+
+def test_a_meal_that_ends_high_is_described_by_its_high_days():
+    days = [np.interp(np.arange(288) / 12, [8, 11, 14], [100, end, 100]) for end in [120, 260] * 4]
+    record = record_of(rows("glucose", np.ravel(days)), rows("carbs", [60] * 8, step=DAY, at=480))
+    assert "on 4 of 8 days, typically at 260 mg/dL" in review_meals(record).summary["finding"][0]
+
+
+def test_meals_known_only_by_their_boluses_give_no_typical_delay_or_ratio():
+    record = diary()
+    dropped = (pl.col("signal") == "carbs") & (pl.col("time") > START + timedelta(days=2))
+    summary = review_meals(replace(record, table=record.table.remove(dropped))).summary
+    assert summary["bolus_minutes", "grams_per_unit"].unique().rows() == [(None, None)]

@@ -133,7 +133,12 @@ def _summary(meals: pl.DataFrame, person: Record, twin: Twin | None, unit: Unit)
         row = own.select(
             pl.col("person", "meal").first(),
             pl.len().alias("meals"),
-            pl.col(_MEDIANS).median(),
+            pl.col("carbs", "before", "peak", "after").median(),
+            # Food that was found from its bolus is dated by it, so it says nothing of the delay.
+            _median_of_enough(pl.col("bolus_minutes").filter(source="log")),
+            _median_of_enough(pl.col("grams_per_unit")),
+            high_peak=pl.col("peak").filter(pl.col("peak") > high).median(),
+            high_end=pl.col("after").filter(pl.col("after") > high).median(),
             began_high=(pl.col("before") > high).sum(),
             peaked_high=(pl.col("peak") > high).sum(),
             ended_high=(pl.col("after") > high).sum(),
@@ -149,6 +154,10 @@ def _summary(meals: pl.DataFrame, person: Record, twin: Twin | None, unit: Unit)
     return pl.DataFrame(rows, SUMMARY)
 
 
+def _median_of_enough(values: pl.Expr) -> pl.Expr:
+    return pl.when(values.count() >= FEWEST).then(values.median())
+
+
 def _pattern(row: dict[str, Any], unit: Unit) -> tuple[str, str]:
     """Lows come first."""
     meal, meals = row["meal"].capitalize(), row["meals"]
@@ -156,14 +165,16 @@ def _pattern(row: dict[str, Any], unit: Unit) -> tuple[str, str]:
     def days(count: str) -> str:
         return f"on {row[count]} of {meals} days"
 
-    ends_high = f"ends high {days('ended_high')}, typically at {unit.text(row['after'])}"
+    ends_high = ""
+    if row["ended_high"] >= MOST * meals:
+        ends_high = f"ends high {days('ended_high')}, typically at {unit.text(row['high_end'])}"
     if row["went_low"] >= max(OFTEN * meals, 3):
-        also = f" It {ends_high}." * (row["ended_high"] >= MOST * meals)
+        also = f" It {ends_high}." * bool(ends_high)
         return (
             "goes_low",
             f"{meal} is followed by a low within four hours {days('went_low')}.{also}",
         )
-    if row["ended_high"] >= MOST * meals:
+    if ends_high:
         already = f" Glucose was high before it on {row['began_high']}."
         again = f" More food followed within three hours on {row['ate_again']}."
         return "ends_high", (
@@ -174,7 +185,8 @@ def _pattern(row: dict[str, Any], unit: Unit) -> tuple[str, str]:
     if row["peaked_high"] >= MOST * meals:
         return "peaks_high", (
             f"{meal} goes high {days('peaked_high')}, with a typical peak of "
-            f"{unit.text(row['peak'])}, and is still high after three hours on {row['ended_high']}."
+            f"{unit.text(row['high_peak'])}, and is still high after three hours on "
+            f"{row['ended_high'] or 'none'}."
         )
     return "in_range", (
         f"{meal} stays at or under {unit.text(HIGH)} on {meals - row['peaked_high']} of {meals} "
