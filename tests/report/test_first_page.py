@@ -163,3 +163,16 @@ def test_it_prints_in_at_most_four_pages_with_a_line_for_a_name(paper):
         assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) <= 4
         page.emulate_media(media="print")
         assert page.locator(".name").is_visible()
+
+
+def test_the_gain_is_that_of_the_target_that_is_missed_by_most():
+    """Of 96 readings a day, 4 are under 54: 4.2% is 0.2 over one target and 3.2 over the other."""
+    first, *_ = topics(Subject.of(sensor_trace(([120] * 92 + [50] * 4) * 14, step=15)))
+    assert "cut the time under 54 mg/dL by about 5.5 hours a week" in first
+
+
+def test_hours_above_what_the_sensor_can_measure_are_on_the_first_page():
+    readings = rows("glucose", [220] * 14 * DAY, step=15, at=6 * 60)
+    pegged = rows("glucose", [400] * 24, step=15, flag="above_limit")
+    first, *_ = topics(Subject.of(record_of(readings, pegged)))
+    assert "For about 6 hours in all, it was higher than the sensor can measure." in first

@@ -292,7 +292,8 @@ def single_low(logbook: Logbook) -> str | None:
 
 def low_by_day(logbook: Logbook) -> str | None:
     for low in logbook.lows(NIGHTS):
-        return f"{fell_to(low, logbook)}, by day, so look at meal doses and exercise first."
+        fell = fell_to(low, logbook)
+        return f"{fell}. That is not at night, so look at meal doses and exercise first."
     return None
 
 

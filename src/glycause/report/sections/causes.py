@@ -27,7 +27,8 @@ def build(subject: Subject) -> Section | Missing:
     start = subject.record.table.select(pl.min("time")).item()
     causes = find_causes(subject.history, causes=wanted, start=start)
     if not (asked := set(causes.estimates["cause"])):
-        return Missing(TITLE, f"Needs {FEWEST_COMPARED} days of readings, or logged activity.")
+        needs = f"Needs {FEWEST_COMPARED} days of readings, or more logged activity."
+        return Missing(TITLE, needs)
     size = pl.col("size")
     news = pl.col("cause").is_in(CIRCUMSTANCES) | ((pl.col("effect") == "low") & (size > 0))
     sound = causes.table.filter(news, verdict="causes")

@@ -37,7 +37,7 @@ _ANSWERS = {
 def build(subject: Subject) -> Section | Missing:
     (change, around), comparison = _last_change(subject), _with_before(subject)
     if not (change or comparison):
-        needs = f"Needs at least {2 * FEWEST_DAYS} days of readings, or an earlier export too."
+        needs = f"Needs over {2 * FEWEST_DAYS} whole days of readings, or an earlier export too."
         return Missing(TITLE, needs)
     rows = _rows(comparison) if comparison else {}
     html = render(

@@ -50,7 +50,7 @@ def _of_highs(subject: Subject, bar: CauseBurden, both_ways: bool) -> Finding | 
         return Finding(bar.sentence, 56, HIGHS) if 2 * bar.episodes.height > bar.out_of else None
     time = f"{bar.hours} hours {subject.a_week}"
     saved = float(bar.episodes["minutes_saved"].sum()) / subject.weeks
-    gain = f"Up to {time} more in range."
+    gain = f"Up to {bar.hours} more hours in range {subject.a_week}."
     if both_ways and cause in (CAUSES["high"][highs.SMALL], CAUSES["high"][highs.MISSED]):
         gain += " Other meal doses bring lows, so it lies in matching each dose to its meal."
     elif cause.fix and saved >= LEAST_SAVED:

@@ -22,7 +22,8 @@ NEARLY_ALWAYS = 0.8
 def build(subject: Subject) -> Section | Missing:
     review = subject.meals
     if review.summary.is_empty():
-        return Missing(TITLE, f"Needs {FEWEST} days with logged meals or boluses.")
+        needs = f"Needs {FEWEST} breakfasts, lunches or dinners with sensor readings around them"
+        return Missing(TITLE, f"{needs}, logged as meals or boluses.")
     main = review.table.filter(pl.col("meal").is_in(review.summary["meal"].implode()))
     html = render(
         "meals.html",

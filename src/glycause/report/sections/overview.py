@@ -15,6 +15,7 @@ from glycause.analyses.consensus import (
     VERY_LOW,
     Target,
 )
+from glycause.analyses.episodes import EXTENDED
 from glycause.analyses.excursions.wording import about, sentences
 from glycause.analyses.profile import Profile, glucose_profile
 from glycause.analyses.worst_hours import worst_hours
@@ -123,13 +124,12 @@ def _missed(subject: Subject, bands: Sequence[Band]) -> str:
 
 
 def _gain(subject: Subject, kind: str, bands: Sequence[Band]) -> str:
-    """What meeting the first target that is missed would save or, if none is, all of the time."""
+    """What meeting the target that is missed by most would save or, if none is, all of the time."""
     worn = float(subject.record.track("glucose").weights.sum()) / subject.weeks
-    for band in bands:
-        if band.goal and band.is_missed:
-            excess = about((band.share - band.goal.bound) / 100 * worn)
-            time = f"the time {band.limits} {subject.unit.name} by {excess} {subject.a_week}"
-            return f"Meeting the target would cut {time}."
+    if missed := [(b.share - b.goal.bound, b.limits) for b in bands if b.goal and b.is_missed]:
+        excess, limits = max(missed)
+        time = f"{about(excess / 100 * worn)} {subject.a_week}"
+        return f"Meeting the target would cut the time {limits} {subject.unit.name} by {time}."
     minutes = float(subject.episodes.table.filter(kind=kind)["minutes"].sum()) / subject.weeks
     return f"Up to {about(minutes).removeprefix('about ')} less time {kind} {subject.a_week}."
 
@@ -174,8 +174,16 @@ def _highs(subject: Subject, *bands: Band) -> Finding | None:
             f" Highs gather from {hours.span}, when glucose is high {percent(hours.share)} of the "
             f"time, against {percent(hours.otherwise)} otherwise."
         )
+    if (unmeasured := _minutes_above_limit(subject)) > EXTENDED:
+        text += f" For {about(unmeasured)} in all, it was higher than the sensor can measure."
     weight = 87 if twice else 85 if missed else 72 if hours and above.share >= OFTEN_HIGH else 55
     return Finding(text, weight, HIGHS, _gain(subject, "high", bands))
+
+
+def _minutes_above_limit(subject: Subject) -> float:
+    record = subject.record
+    flags = record.table.filter(signal="glucose")["flag"]
+    return float(record.track("glucose").weights[flags.eq_missing("above_limit").to_numpy()].sum())
 
 
 def _wear(subject: Subject) -> Finding | None:

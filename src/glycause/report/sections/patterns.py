@@ -13,6 +13,7 @@ from glycause.report.section import HIGHS, LOWS, Finding, Section
 from glycause.report.subject import Subject
 
 TITLE, EVENTS = "What keeps happening", "Single events to talk over"
+CHAINS = "When one led to the next"
 MOST_SHOWN = 3
 """Of dangerous events, and of chains."""
 RECENT = timedelta(14)
@@ -36,8 +37,10 @@ def build(subject: Subject) -> Section | None:
         all_chains=found.chains.height,
         most_shown=MOST_SHOWN,
         events=EVENTS,
+        chains_title=CHAINS,
     )
-    return Section(TITLE if timed.height else EVENTS, html, _findings(found, subject))
+    title = TITLE if timed.height else EVENTS if found.dangers.height else CHAINS
+    return Section(title, html, _findings(found, subject))
 
 
 def _findings(found: Patterns, subject: Subject) -> tuple[Finding, ...]:

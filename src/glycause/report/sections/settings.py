@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from glycause.analyses.excursions.wording import about
-from glycause.analyses.settings.regimen import BASAL, LONG_ACTING
+from glycause.analyses.settings.regimen import BASAL, BLOCK, LONG_ACTING
 from glycause.analyses.settings.review import FEWEST_DAYS, USUAL_DAYS, review_given
 from glycause.analyses.settings.rules import set_by_the_pump
 from glycause.record.track import DAY
@@ -33,7 +33,12 @@ def build(subject: Subject) -> Section | Missing:
         row | {"value": _programmed(row, subject)} for row in table.filter(~automatic).to_dicts()
     ]
     html = render(
-        "settings.html", rows=rows, days=days, point=POINT / 60, automated=automatic.any()
+        "settings.html",
+        rows=rows,
+        days=days,
+        point=POINT / 60,
+        automated=automatic.any(),
+        block=BLOCK,
     )
     findings = (_finding(row, days) for row in rows if row["first"])
     return Section(TITLE, html, tuple(findings))
@@ -54,7 +59,7 @@ def _programmed(row: dict[str, Any], subject: Subject) -> str | None:
         return None
     if row["setting"] == "correction_factor":
         return f"{subject.unit.text(value)} per U"
-    return f"{value:.3g} {'U/h' if row['setting'] == 'basal' else 'g per U'}"
+    return f"{value:.2f} U/h on average" if row["setting"] == BASAL else f"{value:.3g} g per U"
 
 
 def _finding(row: dict[str, Any], days: int) -> Finding:
