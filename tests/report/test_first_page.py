@@ -176,3 +176,16 @@ def test_hours_above_what_the_sensor_can_measure_are_on_the_first_page():
     pegged = rows("glucose", [400] * 24, step=15, flag="above_limit")
     first, *_ = topics(Subject.of(record_of(readings, pegged)))
     assert "For about 6 hours in all, it was higher than the sensor can measure." in first
+
+
+def test_a_lower_carb_ratio_is_said_to_give_more_insulin():
+    ratios = rows("carb_ratio", [10] * 7 + [8] * 7, step=1440)
+    record = record_of(rows("glucose", [120] * 14 * DAY, step=15), ratios)
+    said = comparison.build(Subject.of(record)).html
+    assert "the carb ratio went down (to give more insulin)." in said
+
+
+def test_insulin_into_a_vein_is_drawn_before_its_low():
+    readings = rows("glucose", [300] * 12 + [50] * 3 + [120] * 8, step=15)
+    record = record_of(readings, rows("iv_bolus", [12], at=60))
+    assert "12 IV" in lows.build(Subject.of(record)).html

@@ -223,7 +223,7 @@ def test_one_day_to_leave_out_needs_no_list():
 
 @pytest.mark.parametrize(
     ("start", "end", "said"),
-    [("2027-01-01", None, "from 2026-03-02 to 2026-03-03"), ("2026-03-03", "2026-03-02", "after")],
+    [("2027-01-01", None, "the last on 2026-03-03"), ("2026-03-03", "2026-03-02", "after")],
 )
 def test_a_period_without_readings_says_why(start, end, said):
     with pytest.raises(gc.InputError, match=said):

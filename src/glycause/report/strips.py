@@ -69,6 +69,7 @@ def strip(
         "long": logged("long_acting", "injected", "{} long"),
         "mixed": logged("premixed", "injected", "{} mixed"),
         "other": logged("other_insulin", "injected", "{} U"),
+        "intravenous": logged("iv_bolus", "injected", "{} IV"),
     }
     lanes = {name: labels for name, labels in lanes.items() if labels}
     basal_at = tall + LANE * len(lanes) + 2

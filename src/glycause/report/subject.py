@@ -80,7 +80,7 @@ class Subject:
         if not len(chosen):
             raise InputError(
                 "there are no readings on the chosen days. "
-                f"The readings run from {read.min()} to {read.max()}."
+                f"The first is on {read.min()}, and the last on {read.max()}."
             )
         if start is None:
             chosen = chosen[chosen > chosen.max() - (days or USUAL_DAYS)]

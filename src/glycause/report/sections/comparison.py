@@ -71,7 +71,10 @@ def _last_change(subject: Subject) -> tuple[str | None, Comparison | None]:
 def _what_changed(changes: pl.DataFrame) -> str:
     moves: dict[str, set[str]] = {}
     for setting, before, after in changes["setting", "before", "after"].rows():
-        moves.setdefault(SETTINGS[setting], set()).add("went up" if after > before else "went down")
+        move = "went up" if after > before else "went down"
+        if setting in ("carb_ratio", "correction_factor"):
+            move += f" (to give {'less' if after > before else 'more'} insulin)"
+        moves.setdefault(SETTINGS[setting], set()).add(move)
     return listed([f"{name} {'changed' if len(w) > 1 else min(w)}" for name, w in moves.items()])
 
 
