@@ -21,6 +21,7 @@ GROUPS = {
 }
 PAPER_THRESHOLD = 4
 """The z-score at which the paper's method has about as many false alarms as the default."""
+HALF = partial(study.infect, strength=0.5)
 
 
 def figures(detector: study.Detector, people: Sequence[Person], every: int = 1) -> dict[str, str]:
@@ -40,17 +41,17 @@ def figures(detector: study.Detector, people: Sequence[Person], every: int = 1) 
     hours = np.concatenate(list(family.values()))
     cost = study.alarm_rate(Alarms.join([detector(person.record) for person in people]))
     watched = [trial for trial in trials if trial.watch]
-    half = partial(study.infect, strength=0.5)
-    feverish = study.delays(detector, watched, partial(half, heart_rate=7))
+    feverish = study.delays(detector, watched, partial(HALF, heart_rate=7))
     return {
         "People, onsets": f"{len(people)}, {len(trials)}",
         "False alarms a year": f"{cost.alarms_a_year:.1f} in {cost.years:.1f} years",
+        "% of time in alarm": f"{cost.percent_of_time:.1f}",
         "Nothing (chance)": found(study.delays(detector, trials, lambda record, _: record)),
         "The family": found(hours),
         "… median hours": f"{np.median(hours[np.isfinite(hours)]):.0f}",
         **{f"… {kind}": found(own) for kind, own in family.items()},
         "Test infection": found(study.delays(detector, trials, study.infect)),
-        "Half of it": found(study.delays(detector, trials, half)),
+        "Half of it": found(study.delays(detector, trials, HALF)),
         "… and heart rate +7, with a watch": found(feverish) if watched else "–",
     }
 
@@ -73,12 +74,19 @@ def glucose_ceiling(people: Sequence[Person]) -> tuple[float, float]:
     return float(np.std(changes)), 100 * float(np.mean(np.add(changes, rise) > limit))
 
 
+def trade_off(people: Sequence[Person], asked: float) -> str:
+    """The false alarms a year, their number, and how often the half-strength infection is found."""
+    detector = partial(detect_illness, false_alarms=asked)
+    alarms = Alarms.join([detector(person.record) for person in people])
+    trials = [trial for person in people for trial in study.trials(person.record)]
+    found = np.isfinite(study.delays(detector, trials, HALF)).mean()
+    return f"{study.alarm_rate(alarms).alarms_a_year:.1f} ({alarms.table.height}), {found:.0%}"
+
+
 def main() -> None:
     people = real_people()
-    columns = {
-        name: figures(detect_illness, list(filter(belongs, people)))
-        for name, belongs in GROUPS.items()
-    }
+    groups = {name: list(filter(belongs, people)) for name, belongs in GROUPS.items()}
+    columns = {name: figures(detect_illness, group) for name, group in groups.items()}
     paper = partial(detect_by_paper, threshold=PAPER_THRESHOLD)
     columns["The paper's, unseen"] = figures(paper, [each for each in people if each.unseen], 4)
     rows = zip(*(column.values() for column in columns.values()), strict=True)
@@ -92,13 +100,11 @@ def main() -> None:
     ceiling = glucose_ceiling([each for each in people if not each.logs])
     print_table("Glucose only, with the onset known", ("Healthy spread", "Found, %"), [ceiling])
 
-    def rate(asked, unseen):
-        own = (person.record for person in people if person.unseen == unseen)
-        alarms = Alarms.join([detect_illness(record, false_alarms=asked) for record in own])
-        return study.alarm_rate(alarms).alarms_a_year
-
-    rates = [(asked, rate(asked, False), rate(asked, True)) for asked in (1, 2, 4, 8, 16)]
-    print_table("False alarms a year", ("Asked for", "Development", "Unseen"), rates)
+    print_table(
+        "False alarms a year (in all), and half-strength infections found",
+        ("Asked for", *groups),
+        [(asked, *(trade_off(own, asked) for own in groups.values())) for asked in (2, 4, 8, 16)],
+    )
 
 
 if __name__ == "__main__":

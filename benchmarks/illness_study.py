@@ -1,4 +1,4 @@
-"""The real people on whom illness is measured, and courses that the detector was not built for."""
+"""The real people on whom illness is measured, and courses other than the detector's own."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -11,8 +11,8 @@ from benchmarks.harness import FREE_LIVING, public_data
 from glycause import Record, read
 
 HALF_UNSEEN = ("AZT1D", "BrisT1D")
-"""Every second person of these is unseen by the detector's design, bar the pace of alarms without
-doses, which was set on everybody."""
+"""Every second person of these is unseen by the detector's design, bar two constants that were set
+on everybody: the pace of alarms without doses, and that of a stomach bug."""
 
 
 class Person(NamedTuple):
@@ -62,7 +62,7 @@ FAMILY = {
     "doses unchanged": (Course(12, 48, 0.15, 0, 0), Course(36, 96, 0.35, 0, 0)),
     "stomach bug": (Course(3, 24, -0.2, -0.5, -0.5, 0.1), Course(12, 60, -0.05, -0.2, -0.2, 0.5)),
 }
-"""The ends of the ranges from which each kind's courses are drawn. Nothing is tuned to them."""
+"""The ends of the ranges from which each kind's courses are drawn."""
 
 
 def draw_course(kind: str, random: np.random.Generator) -> Course:

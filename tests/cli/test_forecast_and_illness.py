@@ -55,7 +55,7 @@ def test_an_alarm_comes_with_its_evidence_and_what_to_do(run, file):
 def test_days_without_an_alarm_are_counted_and_drawn(run, tmp_path):
     sensor_trace([130, 140] * 144 * 9).write(quiet := tmp_path / "a.csv")
     printed = run("illness", quiet, "--chart", tmp_path / "a.svg")[1]
-    assert "No alarms.\nDays that could be judged: 3." in printed
+    assert "Alarms: none. Days that could be judged: 3." in printed
     assert "usual range" in (tmp_path / "a.svg").read_text()
 
 
@@ -66,6 +66,7 @@ def test_no_alarm_is_not_called_well_and_no_answer_is_not_called_no_alarm(run, f
     early = run("illness", file, "--as-of", "2026-01-07")[1]
     assert "no answer" in early
     assert "No alarm" not in early
+    assert "none" not in early
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def draw(alarms: Alarms, *, person: str | None = None, signs: Sequence[str] = _S
     ]
 
     for sign in (each for name_ in signs for each in SIGNS if each.name == name_):
-        rows = alarms.signs.filter(person=name, sign=sign.name)
+        rows = alarms.signs.filter(pl.col("time") >= scored["time"][0], person=name, sign=sign.name)
         if rows.is_empty():
             continue
         scale, unit = (

@@ -67,10 +67,12 @@ def illness(
     readable = result.table.select(
         "person", "start", end.fill_null("ongoing").alias("end"), "kind", "evidence"
     )
-    output.show(result, readable, empty="No alarms.")
+    days = judged.select("person", pl.col("time").dt.date()).n_unique()
+    tally = f"Alarms: {readable.height or 'none'}. Days that could be judged: {days:,}."
+    output.show(result, readable, empty=tally)
     if judged.height and output.is_for_people:
-        days = judged.select(pl.struct("person", pl.col("time").dt.date()).n_unique()).item()
-        print(f"Days that could be judged: {days:,}.")
+        if readable.height or result.unanswered.height:
+            print(tally)
         for kind, advice in result.table["kind", "advice"].unique(maintain_order=True).rows():
-            print(f"\nWhile a {kind} lasts: {advice}")
+            print(f"\nAdvice while a {kind} lasts:\n{advice}")
         print("", *result.caveats, sep="\n")
