@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ from loky import ProcessPoolExecutor
 
 import glycause as gc
 from benchmarks.harness import print_table
+from glycause.cli.settings import _meals
 from glycause.record import cohort
 from glycause.simulate import simulate_cohort
 
@@ -22,7 +24,7 @@ ANALYSES = (
     *("summarize", "summarize_periods", "find_episodes", "find_changes", "find_nights"),
     *("advise_basal", "forecast_glucose", "detect_illness", "triage", "compare_periods"),
     *("explain_highs", "explain_lows", "find_patterns", "find_causes", "review_meals"),
-    *("review_settings", "fit_twin", "validate_twin"),
+    *("review_settings", "fit_twin", "validate_twin", "meals"),
 )
 
 
@@ -53,7 +55,8 @@ def measure(*arguments: object) -> tuple[float, float]:
 
 def one_worker(name: str, folder: Path) -> tuple[float, float, float]:
     """After two full batches: the peak in bytes, and a person's seconds and result bytes."""
-    analysis = getattr(gc, name)
+    command = partial(_meals, start=None, end=None, drawn=False)
+    analysis = command if name == "meals" else getattr(gc, name)
     rows = cohort._pace_of(analysis).batch_rows
     for batch in cohort._batches(folder, cohort.BATCH_PEOPLE, rows, None)[:2]:
         start = time.process_time()
