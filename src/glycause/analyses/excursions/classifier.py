@@ -31,7 +31,7 @@ def chances(model: Path, features: Features, met: dict[str, Booleans]) -> Floats
     learnt = softmax(logits(weights, inputs)).mean(axis=0)
     kept = learnt * np.column_stack([*met.values(), np.ones(len(learnt))])
     given_those = kept / kept.sum(axis=1, keepdims=True).clip(min=1e-9)
-    return np.asarray(np.maximum(kept, MOST_BY_DEFAULT * given_those))[:, :-1]
+    return np.asarray(np.maximum(kept, given_those.clip(max=MOST_BY_DEFAULT)))[:, :-1]
 
 
 def standardised(weights: Weights, values: Floats) -> Array:

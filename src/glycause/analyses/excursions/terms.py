@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from glycause.analyses.consensus import HIGH
+from glycause.analyses.excursions.doses import usual_dose
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record import Record
 from glycause.record.track import DAY
@@ -30,6 +31,8 @@ ON_TIME, LATE, LINGERS = 15, 100, 180
 """Minutes from the start of food: to a timely bolus, to a late one, and back to an earlier one."""
 CORRECTS_ABOVE = 150
 """mg/dL. Under this, a bolus by day was for food if it has the size, or the day has none logged."""
+WHOLE_MEAL = 0.75
+"""On such a day, so was one with this share of a usual meal's dose, at any glucose."""
 FEWEST_HOURS = 4
 """Of readings with the doses known, for a twin that rests on its priors."""
 
@@ -99,7 +102,8 @@ class Terms:
         by_day, unlogged = ~BETWEEN_MEALS.hold(log.boluses.clock), ~seen.carbs_logged[step]
         shown = np.append(shows, False)[sitting] & ~(level > np.where(by_day, HIGH, CORRECTS_ABOVE))
         meal_sized = log.shared >= median(log.shared[log.with_meal], np.inf) / 2
-        likely = by_day & (unlogged | meal_sized) & (level < CORRECTS_ABOVE)
+        likely = (unlogged | meal_sized) & (level < CORRECTS_ABOVE)
+        likely = by_day & (likely | unlogged & (log.shared >= WHOLE_MEAL * usual_dose(log)))
         corrects = (level - CORRECTS_ABOVE) / seen.usual_factor > log.grams / log.ratio
         return np.asarray(log.with_meal & ~corrects | shown | likely)
 

@@ -8,6 +8,7 @@ import numpy as np
 from glycause.record.track import DAY
 from glycause.timeline.meals import WITH_MEAL, Log
 
+NO_BASAL = "The log lacks basal insulin for these hours, so the usual amount is assumed."
 MOST_LISTED = 6
 ONE_DOSE = 5
 """Boluses within so many minutes of each other are one dose."""

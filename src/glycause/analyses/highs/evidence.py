@@ -14,16 +14,18 @@ from glycause.analyses.excursions.fixes import LEAST_SAVED, Doses, minutes_saved
 from glycause.analyses.excursions.terms import Terms, at_ticks, has_pump
 from glycause.analyses.excursions.wording import about, dose_of, sentences
 from glycause.analyses.highs import causes
-from glycause.analyses.highs.logged import BOUT, EARLY, STAGE, Logged
-from glycause.analyses.highs.rises import Rises
+from glycause.analyses.highs.logged import BOUT, EARLY, LATEST, STAGE, Logged
+from glycause.analyses.highs.rises import BRISK, Rises
 from glycause.analyses.highs.verdicts import DAWN, LONG_PAUSE, Verdicts, like_food
 from glycause.timeline import Timeline
-from glycause.timeline.meals import SAME_SITTING, WITH_MEAL
+from glycause.timeline.meals import SAME_SITTING, SMALLEST_MEAL, WITH_MEAL
 
 MORE = 0.3
 """The share by which a fix enlarges a bolus or the basal."""
 LONG_GAP = 30
 """Minutes without readings that hide when a rise began."""
+LOW_SOON = 120
+"""Minutes after a high in which a low is told of."""
 DRIFT = 180
 """Minutes over which a slow rise is described."""
 
@@ -74,11 +76,15 @@ class Card:
         since = rises.start[high] - WITH_MEAL
         near = range(*np.searchsorted(boluses.instant, [since, rises.top[high]]))
         others = [bolus for bolus in near if bolus not in self.named]
+        carbs = self.timeline.log.carbs
+        during = np.searchsorted(carbs.instant, [self.events.onset[high], rises.top[high]])
+        undosed = [meal for meal in range(*during) if self._stands_alone(meal)]
         low = f"{self._text(rises.lowest[high])} at {self._time(rises.lowest_at[high])}"
         rebounds = cause != causes.REBOUND and rises.out_of(LOW)[high]
         active = f"There were about {logged.active[high]:.0f} minutes of activity around the rise."
         return sentences(
             f"Also logged: {self._doses(others)}." if others else "",
+            f"{self._meals(undosed)} had no bolus." if undosed and boluses.instant.size else "",
             f"It came out of a low, {low}, so it may be partly a rebound."
             if rebounds and not rises.after_leap[high]
             else "",
@@ -87,6 +93,26 @@ class Card:
             if logged.exerted[high]
             else "",
             self._pause(),
+            self._sequel(),
+        )
+
+    def _stands_alone(self, meal: int) -> bool:
+        log = self.timeline.log
+        eaten = log.carbs.instant[meal : meal + 1]
+        dosed = log.boluses.total(eaten - WITH_MEAL, eaten + WITH_MEAL + 1)[0]
+        return bool(log.carbs.amount[meal] >= 2 * SMALLEST_MEAL and not dosed)
+
+    def _sequel(self) -> str:
+        """A higher peak, and a low soon after."""
+        high, events = self.index, self.events
+        later = events.onset[high] + events.minutes[high] + np.arange(0.0, LOW_SOON + 1, 5)
+        after = np.nan_to_num(at_ticks(self.timeline, self.timeline.glucose, later), nan=np.inf)
+        higher = events.extreme[high] > self.rises.peak[high] + BRISK
+        return sentences(
+            f"It went on to {self._text(events.extreme[high])}." if higher else "",
+            f"A low followed: {self._level(later[after.argmin()])}."
+            if after.min() < LOW - 1
+            else "",
         )
 
     def _account(self, cause: str) -> tuple[str, dict[str, Doses]]:
@@ -120,7 +146,7 @@ class Card:
                 f"{self._number(level)} to {self._text(after)}, as if from food with no bolus."
             )
         given = log.boluses.instant
-        after = int(np.searchsorted(given, eaten + 2 * EARLY))
+        after = int(np.searchsorted(given, eaten + EARLY))
         lately = after > 0 and given[after - 1] > eaten - 6 * 60
         soon = after < len(given) and given[after] < self.rises.top[high] + 60
         text = sentences(
@@ -128,8 +154,9 @@ class Card:
             food,
             f"The last bolus before was {self._bolus(after - 1)}." if lately else "",
             f"The next was {self._bolus(after)}." if soon else "",
+            "" if has_pump(self.timeline.person) else "A dose may also have gone unlogged.",
         )
-        return text, {f"A bolus at {self._time(eaten)}": [(eaten, units)]}
+        return text, {"A bolus with the food": [(eaten, units)]}
 
     def _late(self) -> tuple[str, dict[str, Doses]]:
         log, late, meal = (
@@ -145,7 +172,9 @@ class Card:
             f"{self._dose(late)} came at {self._time(given)}"
             + ("." if isnan(level) else f", at {self._text(level)}."),
         )
-        return text, {f"At {self._time(due)} it": moved(log, late, due)}
+        stacks = log.boluses.total(np.array([due - 2 * WITH_MEAL]), np.array([due]))[0] > 0
+        fix = f"If the meal began at {self._time(due)}, taking it then"
+        return text, {} if stacks or given - due > LATEST else {fix: moved(log, late, due)}
 
     def _small(self) -> tuple[str, dict[str, Doses]]:
         high, log = self.index, self.timeline.log
@@ -167,9 +196,9 @@ class Card:
         )
         sooner = {f"{EARLY} minutes earlier, it": moved(log, bolus, given - EARLY)}
         fixes = sooner if lead <= WITH_MEAL else {}
-        if self.logged.ample[high]:
-            doubt = "A low followed, so it may have acted too late rather than been too small."
-            return sentences(text, doubt), fixes
+        if not isnan(settled := self.logged.settled_at[high]):
+            enough = "so the dose was large enough, and only acted later than the food"
+            return sentences(text, f"It came back to {self._level(settled)}, {enough}."), fixes
         return text, fixes | {"A larger bolus": [(given, MORE * amount)]}
 
     def _rebound(self) -> tuple[str, dict[str, Doses]]:
@@ -194,15 +223,14 @@ class Card:
             self._rise(),
             f"The last food logged was at {self._time(eaten[-1])}." if len(eaten) else "",
             f"The last bolus was {self._bolus(dosed[-1])}." if dosed else "",
-            "That is the time of the dawn rise." if DAWN.hold(self.events.clock[high]) else "",
+            "It went high in the hours of the dawn rise."
+            if DAWN.hold(self.events.clock[high])
+            else "",
         )
         if self.logged.pump_unknown[high] or not hourly:
             return text, {}
         if (at_ticks(timeline, timeline.insulin.assumed, ticks) > 0).mean() >= 0.2:
-            assumed = (
-                f"The log lacks basal insulin for these hours: {hourly:.2g} U an hour is assumed."
-            )
-            return sentences(text, assumed), {}
+            return sentences(text, wording.NO_BASAL), {}
         given = f"Basal insulin came to {hourly:.2g} U an hour in the three hours before."
         more = [(at - 60, MORE * hourly * timeline.step / 60) for at in ticks]
         return sentences(text, given), {"More basal": more}
@@ -221,8 +249,8 @@ class Card:
         fault = "A failed set" if has_pump(timeline.person) else "A missed long-acting dose"
         return sentences(
             self._rise(),
-            f"It stayed high for {about(minutes)}, up to {self._text(self.events.extreme[high])}, "
-            f"though {given:.0f} U are logged. {fault} or illness can do that.",
+            f"It stayed high for {about(minutes)}, though {given:.0f} U are logged.",
+            f"{fault} or illness can do that.",
         ), {}
 
     def _food(self) -> tuple[str, dict[str, Doses]]:
@@ -306,6 +334,9 @@ class Card:
 
     def _glucose(self, instant: float) -> float:
         return float(at_ticks(self.timeline, self.timeline.glucose, np.array([instant]))[0])
+
+    def _level(self, instant: float) -> str:
+        return f"{self._text(self._glucose(instant))} at {self._time(instant)}"
 
     def _time(self, instant: float) -> str:
         return wording.time_of_day(

@@ -9,7 +9,7 @@ from glycause.analyses.excursions.automation import BEARS, delivery_unknown
 from glycause.analyses.excursions.doses import NONE, any_between, meal_sized, of_entries
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.excursions.terms import LINGERS, at_ticks, has_pump
-from glycause.analyses.highs.rises import FADES, LEAST_CLIMB, Rises
+from glycause.analyses.highs.rises import FADES, Rises
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record.track import DAY
 from glycause.timeline import Timeline
@@ -18,6 +18,7 @@ from glycause.timeline.days import is_logged, logged_days
 from glycause.timeline.entries import Entries, median
 from glycause.timeline.insulin import pumped
 from glycause.timeline.meals import SAME_SITTING, SMALLEST_MEAL, WITH_MEAL
+from glycause.timeline.nights import Hours
 
 BEGUN, CLEARLY_BEGUN = (10, 10), (20, 25)
 """Minutes and mg/dL into a rise: a bolus may be late after the first, and is after the second."""
@@ -29,10 +30,12 @@ TOKEN = 0.3
 """A bolus under this share of the usual one for a meal was not what the rise was waiting for."""
 DAILY_BOLUSES, DOSED_SHARE = 2.5, 0.6
 """A pen's log is taken as whole with so many boluses a day, and one for this share of its meals."""
-OVERSHOOTS = 120
-"""Minutes. A bolus that brings a low so soon was seldom too small."""
+SETTLED = 100
+"""mg/dL. A bolus that brings glucose so far down within `BEARS`, unaided, was large enough."""
 EARLY = 15
 """Minutes from a well-timed bolus to the first sign of its meal."""
+FASTING = Hours(1, 6)
+"""When people seldom eat without logging it."""
 VIGOROUS, BOUT = 6.0, 15
 """MET, and minutes of them, at which exercise can itself raise glucose."""
 
@@ -48,7 +51,7 @@ class Logged(NamedTuple):
     """The largest bolus just before the rise or as it began."""
     short: Integers
     """The one to name if a bolus fell short: `timely` if that was for food, or else the last that
-    was, or else the largest. None that came `LEAST_CLIMB` into the rise counts."""
+    was, or else the largest."""
     late: Integers
     """The first once the rise had begun, or well after a logged meal."""
     waiting: Integers
@@ -57,8 +60,8 @@ class Logged(NamedTuple):
     """When `late` would have been on time."""
     dosed: Booleans
     """Whether a bolus for food came just before the rise or as it began."""
-    ample: Booleans
-    """Whether a low followed `short` within `OVERSHOOTS`, with no other bolus between."""
+    settled_at: Floats
+    """When glucose was lowest after the high, if `short` alone took it under `SETTLED`, or NaN."""
     wait: Floats
     """Minutes from `waiting` to `late`."""
     meal_delay: Floats
@@ -104,7 +107,8 @@ class Logged(NamedTuple):
         sizeable = log.shared[bolus] >= TOKEN * median(log.shared[log.with_meal], 0)
         # Of several, a meal's first bolus is the late one, and the others are corrections.
         priority = np.where(log.with_meal[bolus] | waited, 1000 - minutes, -np.abs(minutes - 30))
-        is_late = waited | begun & sizeable & ((minutes <= LATEST) | (given <= onset[high]))
+        is_late = begun & sizeable & ((minutes <= LATEST) | (given <= onset[high]))
+        is_late = waited | is_late & (log.with_meal[bolus] | ~FASTING.hold(boluses.clock[bolus]))
         late = _best(high[is_late], bolus[is_late], priority[is_late], count)
         in_time = ~clearly & (given <= np.maximum(onset, start + 15)[high])
 
@@ -119,7 +123,7 @@ class Logged(NamedTuple):
         least_bolus = median(boluses.amount, 0) / 10
         timely = largest(in_time & (minutes >= -WITH_MEAL))
         for_food = largest(in_time & (minutes >= -WITH_MEAL) & meal_sized(log)[bolus])
-        ahead = (given < onset[high]) & ~(clearly & (risen >= LEAST_CLIMB))
+        ahead = given < onset[high]
         fed = ahead & meal_sized(log)[bolus]
         choices = [
             for_food,
@@ -129,6 +133,7 @@ class Logged(NamedTuple):
         ]
         short = np.select([each != NONE for each in choices], choices, NONE)
         waited_for = np.append(waiting, NONE)[late]
+        waited_since = of_entries(carbs.instant, waited_for)
         near, meal = carbs.between(onset - BEARS, onset + 1)
         raised = rises.base[near] - at_ticks(timeline, timeline.glucose, carbs.instant[meal])
         shows = (carbs.instant[meal] >= start[near] - 60) | (raised >= CLEARLY_BEGUN[1])
@@ -149,10 +154,10 @@ class Logged(NamedTuple):
             short=short,
             late=late,
             waiting=waited_for,
-            due=np.where(waited_for == NONE, start - EARLY, of_entries(carbs.instant, waited_for)),
+            due=np.fmax(start - EARLY * (1 + (waited_for != NONE)), waited_since),
             dosed=for_food != NONE,
-            ample=_ends_low(timeline, of_entries(boluses.instant, short), onset),
-            wait=of_entries(boluses.instant, late) - of_entries(carbs.instant, waited_for),
+            settled_at=_settled_at(timeline, short, onset),
+            wait=of_entries(boluses.instant, late) - waited_since,
             meal_delay=of_entries(carbs.instant, eaten) - start,
             snack=_undosed_stage(timeline, onset),
             habit=_share_around(boluses.clock, start + events.clock - onset),
@@ -184,17 +189,23 @@ def _undosed_stage(timeline: Timeline, onset: Floats) -> Floats:
     starts = onset[:, None] - ages
     level, after = (at_ticks(timeline, timeline.glucose, starts + each) for each in (0, STAGE))
     kept = level < np.fmin.accumulate(level, axis=1) + BEGUN[1]
-    dosed = any_between(log, meal_sized(log), starts - WITH_MEAL, starts + 30)
+    dosed = any_between(log, meal_sized(log), starts - WITH_MEAL, starts + STAGE)
     fits = kept & ~dosed & (after - level >= STAGE_GAIN) & (level > LOW + 5) & (ages > 0)
     score = np.where(fits, (after - level) * np.exp(-ages / FADES), 0)
     return np.where(fits.any(axis=1), onset - ages[score.argmax(axis=1)], np.nan)
 
 
-def _ends_low(timeline: Timeline, given: Floats, onset: Floats) -> Booleans:
-    later = np.nan_to_num(given)[:, None] + np.arange(SAME_SITTING, OVERSHOOTS + 1.0, 5)
-    alone = timeline.log.boluses.total(later[:, :1], later) == 0
-    low = (at_ticks(timeline, timeline.glucose, later) < LOW) & (later > onset[:, None])
-    return np.asarray((low & alone).any(axis=1))
+def _settled_at(timeline: Timeline, bolus: Integers, onset: Floats) -> Floats:
+    """Further boluses, the pump's own too, may come to a `TOKEN` share of this one."""
+    boluses, automatic = timeline.log.boluses, Entries.of(timeline.person.track("auto_bolus"), 0.0)
+    given = np.nan_to_num(of_entries(boluses.instant, bolus))
+    later = given[:, None] + np.arange(SAME_SITTING, BEARS + 1.0, 5)
+    more = boluses.total(later[:, :1], later) + automatic.total(later[:, :1], later)
+    unaided = more <= TOKEN * of_entries(boluses.amount, bolus)[:, None]
+    glucose = at_ticks(timeline, timeline.glucose, later)
+    counts = unaided & (glucose < SETTLED) & (later > onset[:, None])
+    lowest = np.where(counts, glucose, np.inf).argmin(axis=1)
+    return np.where(counts.any(axis=1), later[np.arange(len(later)), lowest], np.nan)
 
 
 def _share_around(clocks: Floats, times: Floats) -> Floats:

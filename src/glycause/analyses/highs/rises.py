@@ -33,9 +33,9 @@ AFTER_A_LOW = 90
 """Minutes within which a rise may be the answer to a low."""
 LONGEST_GAP = 180
 """Minutes without readings over which a climb still says something."""
-SAME_HIGH, CAUSE_LASTS = 90, 6 * 60
-"""A high with no rise of its own keeps the cause of one that ended, and began, so many minutes
-before at most."""
+SAME_HIGH, CAUSE_LASTS = 90, 4 * 60
+"""A high with no rise or meal of its own keeps the cause of one that ended, and of one that began,
+so many minutes before at most."""
 
 
 class Rises(NamedTuple):
@@ -95,6 +95,10 @@ class Rises(NamedTuple):
         afresh &= OFFSETS[foot, None] + 30 <= OFFSETS
         drifted = np.fmax.accumulate(gain(HALF_HOUR, foot) * (OFFSETS[foot, None] <= OFFSETS), 1)
         afresh &= (drifted < DRIFT) | (read[rows, foot, None] < LOW + 10)
+        # So is any rise after an hour's plateau its own.
+        still = np.ptp(smooth[:, (np.arange(len(OFFSETS)) - np.arange(HOUR + 1)[:, None]).clip(0)], 1)
+        rests = (still < LEVEL) & (OFFSETS[foot, None] + 60 <= OFFSETS)
+        afresh |= rests & (peak[:, None] - read >= LEAST_CLIMB)
         level = np.where(afresh & (OFFSETS < 0), OFFSETS, -np.inf).max(axis=1)
         foot = np.where(np.isfinite(level), highest(knee, level, 0), foot)
         hourly = gain(HOUR, foot)
@@ -102,8 +106,10 @@ class Rises(NamedTuple):
         fallen = bridged[rows, (lowest - HALF_HOUR).clip(min=0)] - read[rows, lowest]
         rising = (OFFSETS[foot, None] <= OFFSETS) & (OFFSETS < 0)
         seen = ~np.isnan(bridged[:, (OFFSETS >= -15) & (OFFSETS < 0)].sum(axis=1))
-        soon = (ended >= -SAME_HIGH) & (np.diff(events.onset, prepend=-np.inf) <= CAUSE_LASTS)
-        seen &= ~(soon & (bridged[rows, highest(-bridged, ended, 0)] > HIGH))
+        unbroken = bridged[rows, highest(-bridged, ended, 0)] > HIGH + 1
+        fed = any_between(log, log.with_meal, np.roll(top, 1), events.onset - SAME_SITTING)
+        no_rise = (peak - _without_dips(read)[rows, lowest] < LEAST_CLIMB) & ~fed
+        resumes = _while_fresh((ended >= -SAME_HIGH) & (no_rise | unbroken | ~seen), events.onset)
         return cls(
             start=events.onset + OFFSETS[foot],
             base=read[rows, foot],
@@ -114,9 +120,9 @@ class Rises(NamedTuple):
             lowest=read[rows, lowest],
             heading=read[rows, lowest] - np.fmax(fallen, 0),
             unread=5.0 * (rising & np.isnan(read)).sum(axis=1),
-            seen=seen,
+            seen=seen & ~(resumes & unbroken),
             after_leap=~np.isnan(leaps(timeline.person, events.onset + OFFSETS[lowest])[0]),
-            resumes=soon & (~seen | (peak - _without_dips(read)[rows, lowest] < LEAST_CLIMB)),
+            resumes=resumes,
         )
 
     @property
@@ -137,6 +143,15 @@ class Rises(NamedTuple):
     def brisk(self) -> Booleans:
         """Whether it is steep and large enough for food."""
         return (self.steepest >= BRISK) & (self.climb >= BRISK)
+
+
+def _while_fresh(goes_on: Booleans, onset: Floats) -> Booleans:
+    """Of the highs that go on from the one before, those within `CAUSE_LASTS` of the first."""
+    resumes, first = goes_on.copy(), -np.inf
+    for high, instant in enumerate(onset.tolist()):
+        resumes[high] &= instant - first <= CAUSE_LASTS
+        first = first if resumes[high] else instant
+    return resumes
 
 
 def _without_dips(trace: Floats) -> Floats:

@@ -13,7 +13,7 @@ from glycause.analyses.excursions.terms import Terms
 from glycause.analyses.highs import causes
 from glycause.analyses.highs.causes import DOSING_CAUSES, MEAL, MISSED, UNCLEAR
 from glycause.analyses.highs.features import features
-from glycause.analyses.highs.logged import Logged
+from glycause.analyses.highs.logged import FASTING, Logged
 from glycause.analyses.highs.rises import LEAST_CLIMB, Rises
 from glycause.arrays import Booleans, Floats
 from glycause.timeline.nights import IN_BED, Hours
@@ -31,12 +31,13 @@ MEALTIME = 0.12
 """The share of a person's boluses within an hour of a time at which they usually eat."""
 FROM_EXERCISE = 120
 """mg/dL. A larger climb is taken as more than hard exercise alone brings."""
-DAWN, FASTING = Hours(3, 9), Hours(1, 6)
-"""When the dawn rise brings highs, and when a rise is seldom food unless it is `STEEP`."""
+DAWN = Hours(3, 9)
+"""When the dawn rise brings highs."""
 
-MOST_WITHOUT_PUMP, MOST_IN_DOUBT = 0.7, 0.5
-"""The confidence where an automated pump's own insulin is unknown, and in a cause that is about
-that very insulin, or that a low just before or soon after speaks against."""
+MOST_ON_TRUST = 0.7
+"""The confidence where an automated pump's own insulin is unknown, or a cause is carried on."""
+MOST_IN_DOUBT = 0.5
+"""That in a cause which is about that very insulin, or which the trace speaks against."""
 FROM_A_PAUSE = 0.6
 """The confidence where the sensor missed the rise, and a pump had stopped and not resumed."""
 
@@ -71,7 +72,8 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
     first = np.maximum.accumulate(np.where(rises.resumes, 0, np.arange(len(cause))))
     listed = others & (rises.seen & ~rises.resumes & (cause != UNCLEAR))[:, None]
     contributing = [np.array(DOSING_CAUSES)[row].tolist() for row in listed]
-    return Verdicts(cause[first].tolist(), confidence[first], contributing, from_logs[first])
+    confidence = np.minimum(confidence[first], np.where(rises.resumes, MOST_ON_TRUST, 1))
+    return Verdicts(cause[first].tolist(), confidence, contributing, from_logs[first])
 
 
 def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Booleans]:
@@ -83,7 +85,7 @@ def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Boolea
         causes.MISSED: (logged.undosed != NONE) | unlogged | snacked,
         causes.LATE: logged.late != NONE,
         causes.SMALL: logged.short != NONE,
-        causes.REBOUND: rises.lowest < NEAR_LOW,
+        causes.REBOUND: (rises.lowest < NEAR_LOW) | (rises.heading < LOW),
         causes.BASAL: logged.starved < 2 * LONG_PAUSE,
         causes.DELIVERY: (logged.starved >= LONG_PAUSE) | logged.skipped | stubborn,
     }
@@ -100,8 +102,8 @@ def _most_confidence(cause: np.ndarray, rises: Rises, logged: Logged) -> Floats:
         (logged.exerted & unlogged_food, MOST_IN_DOUBT),
         (rises.out_of(LOW) & np.isin(cause, [causes.SMALL, causes.LATE]), MOST_IN_DOUBT),
         (logged.pump_unknown & np.isin(cause, [causes.BASAL, causes.DELIVERY]), MOST_IN_DOUBT),
-        (logged.ample & (cause == causes.SMALL), MOST_IN_DOUBT),
-        (logged.pump_unknown, MOST_WITHOUT_PUMP),
+        (~np.isnan(logged.settled_at) & (cause == causes.SMALL), MOST_IN_DOUBT),
+        (logged.pump_unknown, MOST_ON_TRUST),
     ]
     fits, most = map(list, zip(*limits, strict=True))
     return np.asarray(np.select(fits, most, 1.0))

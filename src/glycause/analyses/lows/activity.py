@@ -7,6 +7,7 @@ import numpy as np
 from glycause.arrays import Booleans, Floats
 from glycause.timeline import Timeline
 from glycause.timeline.activity import EVERYDAY, MODERATE, WORKOUT_MINUTES
+from glycause.timeline.entries import Entries
 from glycause.timeline.insulin import usual_by_clock
 
 LASTS, FRESH = 12 * 60, 3 * 60
@@ -14,6 +15,8 @@ LASTS, FRESH = 12 * 60, 3 * 60
 STRENUOUS = 2
 """MET hours of effort that can be named even if they are the person's habit."""
 FEWEST_MINUTES = 20
+WALK = 2500
+"""Steps within `FRESH` that can lower glucose, at however easy a pace."""
 
 
 class Activity(NamedTuple):
@@ -27,6 +30,7 @@ class Activity(NamedTuple):
     fresh_effort: Floats
     fresh_minutes: Floats
     """MET hours within `LASTS`; the same within `FRESH`, and the minutes of activity in that."""
+    fresh_steps: Floats
     watched: Booleans
 
     @classmethod
@@ -48,6 +52,7 @@ class Activity(NamedTuple):
             effort=total(timeline.effort) / 60,
             fresh_effort=total(timeline.effort, FRESH) / 60,
             fresh_minutes=total(active, FRESH),
+            fresh_steps=Entries.of(timeline.person.track("steps"), 0.0).total(onset - FRESH, onset),
             watched=total(worn) > LASTS / 4,
         )
 
@@ -59,4 +64,6 @@ class Activity(NamedTuple):
     @property
     def notable(self) -> Booleans:
         unusual = (self.effort >= STRENUOUS) | (self.minutes > self.usual_minutes)
-        return self.workout | unusual & (self.minutes >= FEWEST_MINUTES)
+        return (
+            self.workout | (self.fresh_steps >= WALK) | unusual & (self.minutes >= FEWEST_MINUTES)
+        )

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.excursions.terms import Terms, has_pump
-from glycause.analyses.lows.shape import WINDOW
+from glycause.analyses.excursions.terms import Terms, at_ticks, has_pump
+from glycause.analyses.lows.shape import BEFORE, WINDOW
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record import Record
 from glycause.timeline.action import carbs_absorbed
@@ -61,6 +61,7 @@ class Fall(NamedTuple):
     """The mg/dL by which glucose fell in it."""
     boluses_logged: Booleans
     carbs_logged: Booleans
+    basal_logged: Booleans
 
     @classmethod
     def of(cls, terms: Terms, events: Events) -> Self:
@@ -78,9 +79,10 @@ class Fall(NamedTuple):
             return {name: means[name] + unknown for name in means}
 
         flows = {name: terms.flows[name] for name in INPUTS}
-        person = terms.twin.timeline.person
-        now = terms.glucose(onset)
+        timeline = terms.twin.timeline
+        person, now = timeline.person, terms.glucose(onset)
         unsplit = np.isin(range(len(onset)), list(unsplit_doses(person, onset)))
+        assumed = at_ticks(timeline, timeline.insulin.assumed, onset[:, None] + BEFORE)
         fewest = 1 if has_pump(person) else FEWEST_ENTRIES
         return cls(
             events=events,
@@ -95,6 +97,7 @@ class Fall(NamedTuple):
             last_hour=terms.glucose(onset - 60) - now,
             boluses_logged=_covers(log.boluses, events, fewest) & ~unsplit,
             carbs_logged=_covers(log.carbs, events, FEWEST_ENTRIES),
+            basal_logged=seen.basal_logged & ((assumed > 0).mean(axis=1) < 0.2),
         )
 
     @property

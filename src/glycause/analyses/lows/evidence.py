@@ -5,15 +5,15 @@ from math import isnan
 
 import numpy as np
 
+from glycause.analyses.consensus import HIGH
 from glycause.analyses.excursions import wording
 from glycause.analyses.excursions.automation import NOT_LOGGED
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.excursions.fixes import share_too_much
-from glycause.analyses.excursions.recurrence import RELAPSE
-from glycause.analyses.excursions.terms import at_ticks
-from glycause.analyses.excursions.wording import sentences, time_of_day
+from glycause.analyses.excursions.recurrence import SURE_ENOUGH
+from glycause.analyses.excursions.wording import about, sentences, time_of_day
 from glycause.analyses.lows import causes
-from glycause.analyses.lows.activity import FEWEST_MINUTES, Activity
+from glycause.analyses.lows.activity import FEWEST_MINUTES, WALK, Activity
 from glycause.analyses.lows.artefacts import LEAP_MINUTES
 from glycause.analyses.lows.effects import (
     LATELY,
@@ -46,7 +46,7 @@ LEVEL = 5
 
 def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
     signs = verdicts.signs
-    logs = _Logs(person, signs.fall) if signs.fall else None
+    logs = _Logs(person, signs.fall, verdicts.confidence) if signs.fall else None
     unsplit = unsplit_doses(person, events.onset) if verdicts.used_logs else {}
     meals = last_meals(person, events.onset) if verdicts.used_logs else {}
     log = signs.fall.terms.log if signs.fall else read_log(person, events.onset)
@@ -80,12 +80,10 @@ def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
             grams, clock = meals[low]
             text = sentences(text, f"{wording.grams(grams)} at {time_of_day(clock)} was logged.")
         if signs.activity and cause not in (causes.EXERCISE, causes.ARTEFACT):
-            text = sentences(text, _activity_aside(signs.activity.fresh_minutes[low]))
+            text = sentences(text, _activity_aside(signs.activity, low))
         if signs.pump_unknown[low]:
             text = sentences(text, _hidden_insulin(cause, provoked[low]))
-        if low and events.onset[low] - events.onset[low - 1] - events.minutes[low - 1] <= RELAPSE:
-            text = sentences(text, f"It follows a low at {time_of_day(events.clock[low - 1])}.")
-        texts.append(text)
+        texts.append(sentences(text, _low_before(events, low)))
     for low in np.flatnonzero(verdicts.contributing.any(axis=1)).tolist():
         others = ", ".join(compress(_NOUNS.values(), verdicts.contributing[low]))
         texts[low] += f" Also possible: {others}."
@@ -99,14 +97,19 @@ def _shapes(events: Events, traces: Traces, unit: Unit) -> list[str]:
     rose = climbs.max(axis=1) >= CLEAR_RISE
     top = np.where(rose, climbs.argmax(axis=1), np.nan_to_num(glucose).argmax(axis=1))
     at_top = np.arange(len(top)), top
-    columns = (traces.seen, glucose[at_top], climbs[at_top], BEFORE[top], events.clock)
+    lately = np.nan_to_num(glucose) * (BEFORE >= -LATELY)
+    peaks = glucose[at_top], climbs[at_top], BEFORE[top]
+    latest = lately.max(axis=1), BEFORE[lately.argmax(axis=1)]
+    rows = np.column_stack([traces.seen, *peaks, *latest, events.clock]).tolist()
     texts = []
-    for seen, high, climb, when, onset in zip(*(each.tolist() for each in columns), strict=True):
+    for seen, high, climb, when, last, last_at, onset in rows:
         peak, then, now = unit.text(high), time_of_day(onset + when), time_of_day(onset)
         if seen < LEAST_SEEN:
             texts.append("The sensor missed most of the six hours before.")
         elif climb >= CLEAR_RISE:
             start = unit.number(high - climb)
+            still = f", was {unit.number(last)} at {time_of_day(onset + last_at)}"
+            then += still if last > HIGH and last_at > when else ""
             texts.append(f"Glucose rose from {start} to {peak} by {then}, and was low by {now}.")
         else:
             texts.append(
@@ -151,7 +154,19 @@ def _shortfall(unsplit: tuple[str, float, float] | None, fall: Fall | None, low:
 def _boluses_before(log: Log, onset: float) -> str:
     """For a verdict that does not rest on them."""
     given = range(*np.searchsorted(log.boluses.instant, [onset - WINDOW, onset]))
-    return f"Boluses before: {wording.doses(log, given)}." if given else ""
+    return f"Boluses before: {wording.doses(log, given)}." if given else _last_bolus(log, onset)
+
+
+def _last_bolus(log: Log, onset: float) -> str:
+    first, stop = np.searchsorted(log.boluses.instant, [onset - 2 * WINDOW, onset])
+    return f"The last bolus was {wording.doses(log, [stop - 1])}." if stop > first else ""
+
+
+def _low_before(events: Events, low: int) -> str:
+    if not low or events.onset[low] - events.onset[low - 1] - events.minutes[low - 1] > WINDOW:
+        return ""
+    lasted = about(events.minutes[low - 1])
+    return f"It follows a low at {time_of_day(events.clock[low - 1])}, of {lasted}."
 
 
 def _hidden_insulin(cause: str, provoked: bool) -> str:
@@ -164,26 +179,33 @@ def _hidden_insulin(cause: str, provoked: bool) -> str:
 def _exercise(activity: Activity, events: Events, low: int) -> str:
     since = events.onset[low] - activity.until[low]
     until = "up to the low" if since < 15 else f"until {time_of_day(events.clock[low] - since)}"
-    return (
+    minutes = (
         f"About {activity.minutes[low]:.0f} minutes of activity in the 12 hours before, {until}, "
         f"against a usual {activity.usual_minutes[low]:.0f}."
     )
+    steps = activity.fresh_steps[low]
+    return sentences(
+        minutes if activity.minutes[low] >= FEWEST_MINUTES else "",
+        f"About {round(steps, -2):,.0f} steps in the last three hours." if steps >= WALK else "",
+    )
 
 
-def _activity_aside(minutes: float) -> str:
-    text = f"There were also about {minutes:.0f} minutes of activity in the three hours before."
-    return text if minutes >= FEWEST_MINUTES else ""
+def _activity_aside(activity: Activity, low: int) -> str:
+    minutes, steps = activity.fresh_minutes[low], activity.fresh_steps[low]
+    done = [f"{minutes:.0f} minutes of activity"] if minutes >= FEWEST_MINUTES else []
+    done += [f"{round(steps, -2):,.0f} steps"] if steps >= WALK / 2 else []
+    return (
+        f"There were also about {wording.listed(done)} in the three hours before." if done else ""
+    )
 
 
 class _Logs:
     """Sentences about what was logged before each of one person's lows."""
 
-    def __init__(self, person: Record, fall: Fall) -> None:
+    def __init__(self, person: Record, fall: Fall, confidence: Floats) -> None:
         self.fall, self.unit, self.log = fall, person.unit, fall.terms.log
-        self.injections = person.track("long_acting")
-        twin, onset = fall.terms.twin, fall.events.onset
-        assumed = at_ticks(twin.timeline, twin.timeline.insulin.assumed, onset[:, None] + BEFORE)
-        self.basal_logged = twin.seen.basal_logged & ((assumed > 0).mean(axis=1) < 0.2)
+        self.injections, self.sure = person.track("long_acting"), confidence >= SURE_ENOUGH
+        onset = fall.events.onset
         self.bounds = np.searchsorted(fall.boluses.low, np.arange(len(fall.last_hour) + 1)).tolist()
         self.acted = self.log.boluses.amount[fall.boluses.entry] * fall.boluses.share
         # Of several boluses, the one to name is that which was acting most as glucose fell.
@@ -205,8 +227,10 @@ class _Logs:
         if entries:
             which = "Boluses before" if named is None else "Other boluses"
             return f"{which}: {wording.doses(self.log, entries)}."
-        logged = named is None and self.fall.boluses_logged[low]
-        return "No bolus is logged in the six hours before." if logged else ""
+        if named is not None or not self.fall.boluses_logged[low]:
+            return ""
+        last = _last_bolus(self.log, self.fall.events.onset[low])
+        return last or "No bolus is logged in the 12 hours before."
 
     def fall_in_glucose(self, low: int) -> str:
         change, usual = self.fall.effect["change"][low], self.fall.usual_effect["change"][low]
@@ -262,10 +286,10 @@ class _Logs:
         dose = [(boluses.instant[entry], boluses.amount[entry])]
         span = events.onset[low], events.minutes[low], events.extreme[low]
         share = share_too_much(self.fall.terms, dose, *span)
-        if not 0 < share <= 1:
+        if not (self.sure[low] and 0 < share <= 1):
             return ""
         less = "Without it" if share > 0.85 else f"With about {10 * np.ceil(10 * share):.0f}% less"
-        return f"{less}, glucose would have stayed in range."
+        return f"{less}, a replay of this one fall stays in range."
 
     def _correction(self, low: int) -> str:
         link = self._blamed(low, ~self.fall.terms.for_food)
@@ -298,11 +322,13 @@ class _Logs:
     def _basal(self, low: int) -> str:
         acting = {name: units[low] for name, units in self.fall.acting.items()}
         boluses = acting["meal_bolus"] + acting["other_bolus"]
-        basal = f"{acting['basal']:.1f} U of basal" if self.basal_logged[low] else "basal insulin"
-        beside = f"{boluses:.1f} U from boluses acted beside {basal}"
-        fresh = self.fall.active[self._links(low)].any()
+        acted = [f"{acting['basal']:.1f} U of basal"] if self.fall.basal_logged[low] else []
+        acted += (
+            [f"{boluses:.1f} U from boluses"] if self.fall.active[self._links(low)].any() else []
+        )
         return sentences(
-            f"In the two hours before, {beside if fresh else f'{basal} was acting'}.",
+            f"In the two hours before, {wording.listed(acted)} acted." if acted else "",
+            "" if self.fall.basal_logged[low] else wording.NO_BASAL,
             self._basal_dose(low),
             self.fall_in_glucose(low),
             self.insulin(low),
@@ -318,7 +344,7 @@ class _Logs:
             return f"Long-acting insulin was {dose}, {beside}."
         extra = self.fall.acted["basal"][low] - self.fall.usually_acted["basal"][low]
         text = f"Over six hours, basal was {extra:.1f} U more than usual."
-        return text if extra >= 0.3 and self.basal_logged[low] else ""
+        return text if extra >= 0.3 and self.fall.basal_logged[low] else ""
 
     def _automated(self, low: int) -> str:
         units, lately = self.fall.acted["automated"][low], self.fall.acting["automated"][low]

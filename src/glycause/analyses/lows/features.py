@@ -18,6 +18,7 @@ def features(fall: Fall, activity: Activity, pressed: Floats) -> Features:
         "effort": np.log1p(activity.effort),
         "fresh effort": np.log1p(activity.fresh_effort),
         "fresh minutes": np.sqrt(activity.fresh_minutes),
+        "fresh steps": np.sqrt(activity.fresh_steps),
         "notable activity": 1.0 * activity.notable,
         "basal over usual": fall.acted["basal"] / (fall.usually_acted["basal"] + 0.1),
         "usual change": fall.usual_effect["change"],

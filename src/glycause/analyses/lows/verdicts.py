@@ -7,11 +7,8 @@ import numpy as np
 
 from glycause.analyses.consensus import VERY_HIGH, VERY_LOW
 from glycause.analyses.excursions.automation import BEARS
-from glycause.analyses.excursions.classifier import (
-    CONTRIBUTES,
-    LEAST_CHANCE,
-    chances,
-)
+from glycause.analyses.excursions.classifier import CONTRIBUTES, LEAST_CHANCE, chances
+from glycause.analyses.excursions.doses import meal_sized
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.lows import causes
 from glycause.analyses.lows.activity import Activity
@@ -40,11 +37,14 @@ from glycause.twin import Twin
 from glycause.weights import Weights
 
 MODEL = Path(__file__).with_name("classifier.npz")
-LEAST_FROM_SHAPE = 0.5
+LEAST_UNSUPPORTED = 0.5
+"""The chance at which a cause is named where the log lacks the boluses, or a pump's insulin."""
+STILL_FELT = 7 * 60
+"""Minutes for which a meal's worth of insulin casts doubt on basal as the cause."""
 MOST_IN_DOUBT = 0.7
 """For a verdict that takes on trust what a bolus was for, that an unlogged day had none, or how
-much a pump did. Also for pressure on the sensor: none is labelled, and dismissing a true low is
-the dangerous mistake."""
+much basal or a pump did. Also for pressure on the sensor, since dismissing a true low is the
+dangerous mistake."""
 PUMP_ADDS, MOST_BESIDE_A_PUMP = 160, 0.5
 """mg/dL above which an automated pump adds much insulin, and the confidence in any other cause
 where that is not logged."""
@@ -107,7 +107,8 @@ def judge(
     shown = odds * _can_be_shown(signs)
     best, confidence = np.array(CAUSES)[shown.argmax(axis=1)], shown.max(axis=1)
     by_logs = from_logs & (best != ARTEFACT)
-    least = np.maximum(np.where(by_logs, LEAST_CHANCE, LEAST_FROM_SHAPE), odds.max(axis=1))
+    least = np.where(by_logs & ~_rivalled(best, signs), LEAST_CHANCE, LEAST_UNSUPPORTED)
+    least = np.maximum(least, odds.max(axis=1))
     cause = np.where(confidence >= least, best, UNCLEAR)
     others = (shown[:, :_ARTEFACT] >= CONTRIBUTES) & (best[:, None] != INPUT_CAUSES)
     verdicts = Verdicts(
@@ -146,7 +147,7 @@ def _can_be_shown(signs: Signs) -> Booleans:
     """(lows, `CAUSES`). A low whose likeliest cause has no evidence to show is `unclear`."""
     added = signs.fall.lowering["automated"] if signs.fall else 0 * signs.pressed
     needs = {
-        causes.BASAL: ~signs.pump_unknown,
+        causes.BASAL: ~signs.pump_unknown & (signs.traces.seen >= LEAST_SEEN),
         causes.AUTOMATED: added >= LEAST_EFFECT,
         causes.ARTEFACT: signs.pressed > PRESSED,
     }
@@ -159,8 +160,15 @@ def _most_confidence(best: np.ndarray, from_logs: Booleans, signs: Signs) -> Flo
         doubted |= from_logs & np.isin(best, [causes.MEAL, causes.CORRECTION]) & ~fall.carbs_logged
         outdosed = fall.given(~fall.terms.log.with_meal, LATELY) > 2 * fall.acted["automated"]
         doubted |= (best == causes.AUTOMATED) & outdosed
-    rivalled = signs.pump_unknown & pump_had_reason(signs.traces) & (best != causes.AUTOMATED)
-    return np.select([rivalled, doubted], [MOST_BESIDE_A_PUMP, MOST_IN_DOUBT], 1.0)
+        earlier = fall.given(meal_sized(fall.terms.log), STILL_FELT) > 0
+        doubted |= from_logs & (best == causes.BASAL) & (earlier | ~fall.basal_logged)
+    return np.select([_rivalled(best, signs), doubted], [MOST_BESIDE_A_PUMP, MOST_IN_DOUBT], 1.0)
+
+
+def _rivalled(best: np.ndarray, signs: Signs) -> Booleans:
+    """Whether a pump whose insulin is not logged may be the cause instead."""
+    provoked = signs.pump_unknown & pump_had_reason(signs.traces)
+    return np.asarray(provoked & (best != causes.AUTOMATED))
 
 
 def _by_shape(three: Floats, signs: Signs, insulin: bool | None) -> Floats:
