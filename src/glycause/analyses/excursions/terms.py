@@ -19,7 +19,7 @@ from glycause.twin import Twin, twins_of
 from glycause.twin.equations import AFTER_EFFECT, insulin_acting, prior
 from glycause.twin.food import CURVES
 from glycause.twin.habits import LOGGED, TREATING, Occasions
-from glycause.twin.model import MOST_KEPT
+from glycause.twin.model import MOST_KEPT, lacking
 from glycause.twin.moves import UNLOGGED_TICK
 from glycause.twin.observed import PER_DAY, STEP, TICK, TICKS, lately, observe
 from glycause.twin.pulses import laid
@@ -31,8 +31,10 @@ ON_TIME, LATE, LINGERS = 15, 100, 180
 """Minutes from the start of food: to a timely bolus, to a late one, and back to an earlier one."""
 CORRECTS_ABOVE = 150
 """mg/dL. Under this, a bolus by day was for food if it has the size, or the day has none logged."""
-WHOLE_MEAL = 0.75
+WHOLE_MEAL = 0.6
 """On such a day, so was one with this share of a usual meal's dose, at any glucose."""
+SELDOM = 0.25
+"""With food beside a smaller share of the boluses, no day's food counts as logged."""
 FEWEST_HOURS = 4
 """Of readings with the doses known, for a twin that rests on its priors."""
 
@@ -78,6 +80,11 @@ class Terms:
     """Their onsets. Food taken in a low is its treatment, and not the meal of an earlier bolus."""
 
     @cached_property
+    def personal(self) -> bool:
+        """Whether the twin was fitted to enough days for its replays to be quoted."""
+        return lacking(self.twin.timeline) is None
+
+    @cached_property
     def log(self) -> Log:
         return read_log(self.twin.timeline.person, self.lows)
 
@@ -99,7 +106,8 @@ class Terms:
             np.searchsorted(seen.sittings.instant, given, "right") - 1,
         )
         log, level = self.log, self.glucose_at_bolus
-        by_day, unlogged = ~BETWEEN_MEALS.hold(log.boluses.clock), ~seen.carbs_logged[step]
+        by_day = ~BETWEEN_MEALS.hold(log.boluses.clock)
+        unlogged = ~seen.carbs_logged[step] | (log.with_meal.sum() < SELDOM * len(given))
         shown = np.append(shows, False)[sitting] & ~(level > np.where(by_day, HIGH, CORRECTS_ABOVE))
         meal_sized = log.shared >= median(log.shared[log.with_meal], np.inf) / 2
         likely = (unlogged | meal_sized) & (level < CORRECTS_ABOVE)

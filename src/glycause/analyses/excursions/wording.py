@@ -5,10 +5,12 @@ from math import isnan
 
 import numpy as np
 
+from glycause.record import Unit
+from glycause.record.signals import SENSOR_LIMITS
 from glycause.record.track import DAY
 from glycause.timeline.meals import WITH_MEAL, Log
 
-NO_BASAL = "The log lacks basal insulin for these hours, so the usual amount is assumed."
+NO_BASAL = "The log lacks basal insulin for some of these hours, so the usual is assumed."
 MOST_LISTED = 6
 ONE_DOSE = 5
 """Boluses within so many minutes of each other are one dose."""
@@ -25,6 +27,11 @@ def about(minutes: float) -> str:
         return f"about {10 * max(round(minutes / 10), 1)} minutes"
     hours = round(minutes / 30) / 2
     return "about an hour" if hours == 1 else f"about {hours:g} hours"
+
+
+def level(glucose: float, unit: Unit) -> str:
+    """Most sensors give their limit for anything over it."""
+    return unit.text(glucose) + " or more" * bool(abs(glucose - SENSOR_LIMITS[1]) < 1)
 
 
 def units(amount: float) -> str:

@@ -16,7 +16,7 @@ from glycause.analyses.excursions.wording import about, dose_of, sentences
 from glycause.analyses.highs import causes
 from glycause.analyses.highs.logged import BOUT, EARLY, LATEST, STAGE, Logged
 from glycause.analyses.highs.rises import BRISK, Rises
-from glycause.analyses.highs.verdicts import DAWN, LONG_PAUSE, Verdicts, like_food
+from glycause.analyses.highs.verdicts import DAWN, LONG_PAUSE, PROLONGED, Verdicts, like_food
 from glycause.timeline import Timeline
 from glycause.timeline.meals import SAME_SITTING, SMALLEST_MEAL, WITH_MEAL
 
@@ -62,7 +62,9 @@ class Card:
         # More or earlier insulin is no safe fix in a low, or in exercise.
         unsafe = self.rises.out_of(LOW)[high] or self.logged.active[high] >= BOUT
         missing = NOT_LOGGED if self.logged.pump_unknown[high] else ""
-        if unsafe or not (fixes and self.terms and verdicts.from_logs[high]):
+        if unsafe or not (
+            fixes and self.terms and self.terms.personal and verdicts.from_logs[high]
+        ):
             return sentences(text, besides, missing), np.nan
         span = self.events.onset[high], self.events.minutes[high]
         saved, fix = max((minutes_saved(self.terms, fixes[name], *span), name) for name in fixes)
@@ -103,13 +105,16 @@ class Card:
         return bool(log.carbs.amount[meal] >= 2 * SMALLEST_MEAL and not dosed)
 
     def _sequel(self) -> str:
-        """A higher peak, and a low soon after."""
+        """A higher peak, a very long course, and a low soon after."""
         high, events = self.index, self.events
         later = events.onset[high] + events.minutes[high] + np.arange(0.0, LOW_SOON + 1, 5)
         after = np.nan_to_num(at_ticks(self.timeline, self.timeline.glucose, later), nan=np.inf)
         higher = events.extreme[high] > self.rises.peak[high] + BRISK
         return sentences(
             f"It went on to {self._text(events.extreme[high])}." if higher else "",
+            f"It lasted {about(events.minutes[high])}, so it likely had further causes."
+            if events.minutes[high] >= PROLONGED
+            else "",
             f"A low followed: {self._level(later[after.argmin()])}."
             if after.min() < LOW - 1
             else "",
@@ -344,7 +349,7 @@ class Card:
         )
 
     def _text(self, glucose: float) -> str:
-        return self.timeline.person.unit.text(glucose)
+        return wording.level(glucose, self.timeline.person.unit)
 
     def _number(self, glucose: float) -> str:
         return self.timeline.person.unit.number(glucose)

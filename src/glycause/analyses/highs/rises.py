@@ -96,7 +96,9 @@ class Rises(NamedTuple):
         drifted = np.fmax.accumulate(gain(HALF_HOUR, foot) * (OFFSETS[foot, None] <= OFFSETS), 1)
         afresh &= (drifted < DRIFT) | (read[rows, foot, None] < LOW + 10)
         # So is any rise after an hour's plateau its own.
-        still = np.ptp(smooth[:, (np.arange(len(OFFSETS)) - np.arange(HOUR + 1)[:, None]).clip(0)], 1)
+        still = np.ptp(
+            smooth[:, (np.arange(len(OFFSETS)) - np.arange(HOUR + 1)[:, None]).clip(0)], 1
+        )
         rests = (still < LEVEL) & (OFFSETS[foot, None] + 60 <= OFFSETS)
         afresh |= rests & (peak[:, None] - read >= LEAST_CLIMB)
         level = np.where(afresh & (OFFSETS < 0), OFFSETS, -np.inf).max(axis=1)

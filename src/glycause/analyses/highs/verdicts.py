@@ -27,6 +27,8 @@ LONG_PAUSE = 45
 """Minutes without insulin that can cause a high."""
 STUBBORN, STUBBORN_PEAK = 180, 270
 """The minutes and mg/dL of a high that may come of a failed infusion set."""
+PROLONGED = 12 * 60
+"""Minutes. What began so long a high seldom kept it going."""
 MEALTIME = 0.12
 """The share of a person's boluses within an hour of a time at which they usually eat."""
 FROM_EXERCISE = 120
@@ -64,7 +66,7 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
         others[:, DOSING_CAUSES.index(MISSED)] &= logged.whole
         cause = np.where(from_logs, np.where((best == MISSED) & ~logged.whole, MEAL, best), cause)
         confidence = np.where(from_logs, odds.max(axis=1), confidence)
-    confidence = np.minimum(confidence, _most_confidence(cause, rises, logged))
+    confidence = np.minimum(confidence, _most_confidence(cause, events, rises, logged))
     cause = np.where(confidence >= LEAST_CHANCE, cause, UNCLEAR)
     cut_off = ~rises.seen & logged.still_paused & (logged.paused >= LONG_PAUSE)
     cause[cut_off], confidence[cut_off] = causes.DELIVERY, FROM_A_PAUSE
@@ -82,7 +84,7 @@ def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Boolea
     snacked = ~np.isnan(logged.snack) & ~FASTING.hold(logged.snack + events.clock - events.onset)
     stubborn = (events.minutes >= STUBBORN) & (events.extreme > STUBBORN_PEAK) & ~logged.injected
     return {
-        causes.MISSED: (logged.undosed != NONE) | unlogged | snacked,
+        causes.MISSED: (logged.undosed != NONE) | (unlogged | snacked) & ~rises.out_of(LOW),
         causes.LATE: logged.late != NONE,
         causes.SMALL: logged.short != NONE,
         causes.REBOUND: (rises.lowest < NEAR_LOW) | (rises.heading < LOW),
@@ -91,7 +93,7 @@ def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Boolea
     }
 
 
-def _most_confidence(cause: np.ndarray, rises: Rises, logged: Logged) -> Floats:
+def _most_confidence(cause: np.ndarray, events: Events, rises: Rises, logged: Logged) -> Floats:
     """As much as the data allows, by the first of these that fits."""
     unlogged_food = (
         np.isin(cause, [MISSED, MEAL]) & (logged.meal == NONE) & (logged.undosed == NONE)
@@ -103,6 +105,7 @@ def _most_confidence(cause: np.ndarray, rises: Rises, logged: Logged) -> Floats:
         (rises.out_of(LOW) & np.isin(cause, [causes.SMALL, causes.LATE]), MOST_IN_DOUBT),
         (logged.pump_unknown & np.isin(cause, [causes.BASAL, causes.DELIVERY]), MOST_IN_DOUBT),
         (~np.isnan(logged.settled_at) & (cause == causes.SMALL), MOST_IN_DOUBT),
+        ((events.minutes >= PROLONGED) & (cause != causes.DELIVERY), MOST_IN_DOUBT),
         (logged.pump_unknown, MOST_ON_TRUST),
     ]
     fits, most = map(list, zip(*limits, strict=True))

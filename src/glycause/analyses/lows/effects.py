@@ -29,8 +29,13 @@ LEAST_ACTED = 0.05
 """A bolus of which a smaller share had acted is no evidence."""
 SPENT = 5 * 60
 """Minutes after which a bolus is not blamed, however slow the twin takes its action to be."""
-UNSPLIT = {"other_insulin": "insulin of unstated kind", "premixed": "premixed insulin"}
-"""Doses whose action is not known, so that the boluses around them are not the whole story."""
+UNSPLIT = {
+    "premixed": "premixed insulin",
+    "other_insulin": "insulin of unstated kind",
+    "iv_bolus": "intravenous insulin",
+}
+"""Doses whose action is not known, so that the boluses around them are not the whole story. Of
+several, the last kind is named."""
 
 
 class Links(NamedTuple):
@@ -149,7 +154,7 @@ class Fall(NamedTuple):
 def unsplit_doses(person: Record, onset: Floats) -> dict[int, tuple[str, float, float]]:
     """For lows after a dose of `UNSPLIT`: its signal, its units (or NaN) and its clock time."""
     found = {}
-    for signal in sorted(person.signals.intersection(UNSPLIT)):
+    for signal in filter(person.signals.__contains__, UNSPLIT):
         doses = Entries.of(person.track(signal), 0.0)
         for low, dose in zip(*doses.between(onset - WINDOW, onset), strict=True):
             found[int(low)] = (signal, doses.stated[dose], doses.clock[dose])

@@ -29,7 +29,7 @@ from glycause.arrays import Booleans, Floats
 from glycause.record import Record, Unit
 from glycause.record.track import DAY
 from glycause.timeline.action import insulin_acted
-from glycause.timeline.entries import median
+from glycause.timeline.entries import Entries, median
 from glycause.timeline.meals import Log, read_log
 
 _NOUNS = {
@@ -40,6 +40,8 @@ _NOUNS = {
     causes.AUTOMATED: "automated delivery",
 }
 _ORDINARY = "on days with no low"
+SAME_DAY = 16 * 60
+"""Long-acting doses within so many minutes add up."""
 LEVEL = 5
 """mg/dL."""
 
@@ -204,7 +206,8 @@ class _Logs:
 
     def __init__(self, person: Record, fall: Fall, confidence: Floats) -> None:
         self.fall, self.unit, self.log = fall, person.unit, fall.terms.log
-        self.injections, self.sure = person.track("long_acting"), confidence >= SURE_ENOUGH
+        self.injections = Entries.of(person.track("long_acting"), 0.0)
+        self.sure = confidence >= SURE_ENOUGH
         onset = fall.events.onset
         self.bounds = np.searchsorted(fall.boluses.low, np.arange(len(fall.last_hour) + 1)).tolist()
         self.acted = self.log.boluses.amount[fall.boluses.entry] * fall.boluses.share
@@ -286,7 +289,7 @@ class _Logs:
         dose = [(boluses.instant[entry], boluses.amount[entry])]
         span = events.onset[low], events.minutes[low], events.extreme[low]
         share = share_too_much(self.fall.terms, dose, *span)
-        if not (self.sure[low] and 0 < share <= 1):
+        if not (self.sure[low] and self.fall.terms.personal and 0 < share <= 1):
             return ""
         less = "Without it" if share > 0.85 else f"With about {10 * np.ceil(10 * share):.0f}% less"
         return f"{less}, a replay of this one fall stays in range."
@@ -336,12 +339,17 @@ class _Logs:
 
     def _basal_dose(self, low: int) -> str:
         doses, onset = self.injections, self.fall.events.onset[low]
-        latest = np.searchsorted(doses.instant, onset) - 1
-        if latest >= 0 and onset - doses.instant[latest] < DAY and doses.value[latest] > 0:
-            usual = median(doses.value[doses.value > 0], 0)
-            dose = f"{doses.value[latest]:g} U at {time_of_day(doses.clock[latest])}"
-            beside = "as usual" if doses.value[latest] == usual else f"against a usual {usual:g} U"
-            return f"Long-acting insulin was {dose}, {beside}."
+        first, stop = np.searchsorted(doses.instant, [onset - DAY, onset])
+        if stop > first and doses.stated[stop - 1] > 0:
+            first = int(np.searchsorted(doses.instant, doses.instant[stop - 1] - SAME_DAY))
+            told = [
+                f"{doses.amount[n]:g} U at {time_of_day(doses.clock[n])}"
+                for n in range(first, stop)
+            ]
+            usual = median(doses.total(doses.instant - SAME_DAY, doses.instant + 1), 0)
+            same = doses.amount[first:stop].sum() == usual
+            beside = "as usual" if same else f"against a usual {usual:g} U"
+            return f"Long-acting insulin was {wording.listed(told)}, {beside}."
         extra = self.fall.acted["basal"][low] - self.fall.usually_acted["basal"][low]
         text = f"Over six hours, basal was {extra:.1f} U more than usual."
         return text if extra >= 0.3 and self.fall.basal_logged[low] else ""

@@ -7,9 +7,10 @@ import polars as pl
 
 from glycause.analyses.consensus import VERY_LOW
 from glycause.analyses.episodes import EXTENDED
-from glycause.analyses.excursions.wording import about
+from glycause.analyses.excursions.wording import about, level
 from glycause.analyses.highs import Highs
 from glycause.analyses.highs.causes import DELIVERY
+from glycause.analyses.highs.verdicts import PROLONGED
 from glycause.analyses.lows import Lows
 from glycause.analyses.lows.causes import ARTEFACT
 from glycause.record import Record
@@ -29,7 +30,7 @@ Danger = tuple[str, datetime, str, str]
 
 def dangers(highs: Highs, lows: Lows, record: Record) -> pl.DataFrame:
     """Each person's latest first. `start` is that of the episode."""
-    rows = [*_night_corrections(lows, record), *_long_lows(lows), *_without_insulin(highs)]
+    rows = [*_night_corrections(lows, record), *_long_lows(lows), *_long_highs(highs)]
     return pl.DataFrame(rows, SCHEMA, orient="row").sort(
         "person", "start", "danger", descending=[False, True, False]
     )
@@ -62,12 +63,15 @@ def _long_lows(lows: Lows) -> Iterator[Danger]:
         yield person, start, "long_low", text
 
 
-def _without_insulin(highs: Highs) -> Iterator[Danger]:
-    long = pl.col("peak") > KETONE_GLUCOSE, pl.col("minutes") >= KETONE_MINUTES
-    found = highs.table.filter(*long, cause=DELIVERY).select("person", "start", "minutes", "peak")
-    for person, start, minutes, peak in found.rows():
+def _long_highs(highs: Highs) -> Iterator[Danger]:
+    least = pl.when(cause=DELIVERY).then(KETONE_MINUTES).otherwise(PROLONGED)
+    found = highs.table.filter(pl.col("peak") > KETONE_GLUCOSE, pl.col("minutes") >= least)
+    for person, start, minutes, peak, cause in found[
+        "person", "start", "minutes", "peak", "cause"
+    ].rows():
+        starved = cause == DELIVERY
         text = (
-            f"A high from {start:%H:%M} lasted {about(minutes)}, up to {highs.unit.text(peak)}, as "
-            "if insulin did not arrive. Such a high calls for a ketone check."
+            f"A high from {start:%H:%M} lasted {about(minutes)}, up to {level(peak, highs.unit)}"
+            f"{', as if insulin did not arrive' * starved}. Such a high calls for a ketone check."
         )
-        yield person, start, "no_insulin", text
+        yield person, start, "no_insulin" if starved else "long_high", text

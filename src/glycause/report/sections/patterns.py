@@ -17,7 +17,7 @@ CHAINS = "When one led to the next"
 MOST_SHOWN = 3
 """Of dangerous events, and of chains."""
 RECENT = timedelta(14)
-_TOPICS = {"night_correction": LOWS, "no_insulin": HIGHS}
+_TOPICS = {"night_correction": LOWS, "no_insulin": HIGHS, "long_high": HIGHS}
 
 
 def build(subject: Subject) -> Section | None:
