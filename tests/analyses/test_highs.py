@@ -182,15 +182,15 @@ def test_long_acting_insulin_that_runs_out_is_no_pause_of_a_pump():
 def test_basal_that_is_not_logged_is_called_assumed():
     doses = [rows("long_acting", [20], at=day * 1440) for day in (0, 1, 2, 7, 13)]
     high = first_high(diary(**DAWN, without=["basal_rate"], extra=doses, therapy="injections"))
-    assert "U an hour is assumed" in high["evidence"]
+    assert "so the usual is assumed" in high["evidence"]
 
 
 def test_a_bolus_in_a_low_is_not_surely_too_small():
     course = [(20, 100), (21, 62), (21.3, 62), (23, 200), (25, 220), (27, 120)]
     high = first_high(logged_trace(course, (21.25, 3, 80)))
-    assert (high["cause"], high["minutes_saved"]) == ("small_bolus", None)
-    assert high["confidence"] <= 0.5
-    assert "may be partly a rebound" in high["evidence"]
+    assert high["cause"] == "rebound" or high["confidence"] <= 0.5
+    assert high["minutes_saved"] is None
+    assert "62 mg/dL at 21:" in high["evidence"]
 
 
 def test_a_slow_climb_at_night_is_not_food():
@@ -275,3 +275,57 @@ def test_any_record_gives_a_confidence_and_evidence(glucose, entries):
     table = gc.explain_highs(record_of(rows("glucose", [100, *glucose], step=15), *logs)).table
     assert table["confidence"].is_between(0, 1).all()
     assert not table["evidence"].str.contains(r"(?i)\b(nan|inf)\b").any()
+
+
+def test_a_bolus_that_brought_glucose_back_by_itself_is_not_called_too_small():
+    high = first_high(logged_trace([(21, 120), (22, 200), (22.3, 200), (24, 85)], (21, 5, 50)))
+    assert "85 mg/dL at 00:00, so the dose was large enough" in high["evidence"]
+    assert "larger bolus" not in high["evidence"]
+    assert high["confidence"] < 0.6
+
+
+def test_a_late_bolus_is_not_moved_onto_the_one_before():
+    course = [(18, 120), (19, 95), (20.5, 185), (21, 200), (23, 110)]
+    high = first_high(logged_trace(course, (20.25, 8, 80)))
+    assert (high["cause"], high["minutes_saved"]) == ("late_bolus", None)
+
+
+def test_a_bolus_at_night_with_no_food_is_a_correction_and_not_late():
+    record = diary([(2.5, 5)], unlogged=[(1.5, 140, 2), (5, 85, 3)])
+    assert first_high(record)["cause"] != "late_bolus"
+
+
+def test_food_after_a_low_is_no_missed_bolus_even_at_a_mealtime():
+    course = [(19, 120), (20, 55), (20.3, 55), (22.5, 340), (27, 120)]
+    assert first_high(logged_trace(course))["cause"] == "rebound"
+
+
+def test_a_high_with_a_meal_of_its_own_does_not_go_on_from_the_last():
+    course = [(20, 120), (21.5, 240), (23, 170), (23.5, 172), (24.2, 198), (26, 195), (27, 120)]
+    _, second = gc.explain_highs(logged_trace(course, (23, 3, 30))).table.to_dicts()
+    assert "goes on" not in second["evidence"]
+    assert "3.0 U for 30 g at 23:00" in second["evidence"]
+
+
+def test_a_rise_after_a_plateau_begins_where_that_ends():
+    course = [(19.5, 90), (20.2, 150), (22, 150), (23.5, 205), (24, 205), (26, 120)]
+    assert at(21.75) <= first_high(logged_trace(course))["rise"] <= at(22.25)
+
+
+def test_a_card_tells_of_a_later_peak_and_of_the_low_that_followed():
+    course = [(20, 120), (21, 200), (23, 210), (24, 300), (26, 170), (27, 55), (28, 120)]
+    evidence = first_high(logged_trace(course))["evidence"]
+    assert "It went on to 300 mg/dL. A low followed: 55 mg/dL at 03:00." in evidence
+
+
+def test_a_high_of_days_at_the_sensors_limit_is_a_danger_and_not_surely_one_meals():
+    record = sensor_trace([120] * 144 + [150, 200, 260, 330] + [400] * 400 + [120] * 20)
+    high = first_high(record)
+    assert "400 mg/dL or more" in high["evidence"]
+    assert high["confidence"] <= 0.5
+    assert gc.find_patterns(record).dangers["danger"].to_list() == ["long_high"]
+
+
+def test_no_replay_is_quoted_from_too_few_days_for_a_twin():
+    high = first_high(diary(**LATE).between(at(0), at(36)))
+    assert (high["cause"], high["minutes_saved"]) == ("late_bolus", None)

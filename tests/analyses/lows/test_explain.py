@@ -372,3 +372,34 @@ def test_a_night_low_after_a_plunge_from_very_high_is_not_put_down_to_basal():
         hours, [0, 18, 21, 23.75, 25.5, 29.25, 30.5, 32], [140, 140, 300, 310, 150, 68, 55, 130]
     )
     assert only_low(sensor_trace(trace.tolist(), step=15))["cause"] != "basal"
+
+
+def test_a_usual_dose_at_a_usual_time_is_for_food_where_none_is_logged():
+    record = diary([(13.1, 2)], unlogged=[(10.5, 90, 1.5), (13.5, -70, 2)], without=["carbs"])
+    assert only_low(record)["cause"] == "meal"
+
+
+def test_a_second_long_acting_dose_is_told():
+    doses = [rows("long_acting", [20], at=day * 1440 + 21 * 60) for day in range(14)]
+    extra = [*doses, rows("long_acting", [20], at=EVENTFUL + 15)]
+    low = only_low(diary(**NIGHT_DRIFT, without=["basal_rate"], extra=extra, therapy="injections"))
+    assert "20 U at 21:00 and 20 U at 00:15, against a usual 20 U" in low["evidence"]
+
+
+def test_a_bolus_of_over_six_hours_ago_is_still_told():
+    assert (
+        "The last bolus was 5.0 U for 50 g at 18:00" in only_low(diary(**NIGHT_DRIFT))["evidence"]
+    )
+
+
+def test_an_easy_walk_is_told_by_its_steps():
+    walk = rows("steps", [300] * 12, at=EVENTFUL + 13 * 60, minutes=5.0)
+    assert "3,600 steps" in only_low(diary(**DOUBLE_LUNCH_BOLUS, extra=[walk]))["evidence"]
+
+
+def test_basal_is_not_named_for_a_low_with_no_readings_before_it():
+    record = diary(**NIGHT_DRIFT)
+    start = only_low(record)["start"]
+    unread = pl.col("time").is_between(start - timedelta(hours=7), start, closed="left")
+    table = record.table.remove(unread, signal="glucose")
+    assert only_low(replace(record, table=table))["cause"] == "unclear"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from glycause.arrays import Booleans, Floats, Integers
+from glycause.record.track import DAY
 from glycause.timeline.meals import SAME_SITTING, USUAL_BOLUS, Log
 
 NONE = -1
@@ -31,6 +32,13 @@ def meal_sized(log: Log) -> Booleans:
 def any_between(log: Log, chosen: Booleans, since: Floats, until: Floats) -> Booleans:
     """Whether one of some boluses came from each instant to another."""
     return log.boluses._replace(amount=chosen.astype(float)).total(since, until) > 0
+
+
+def usually_around(log: Log, times: Floats) -> Integers:
+    """The count of all boluses within an hour of each time of day."""
+    by_clock = np.sort((log.boluses.clock[:, None] % DAY + [-DAY, 0, DAY]).ravel())
+    first, stop = np.searchsorted(by_clock, times % DAY + np.array([[-60], [60]]))
+    return np.asarray(stop - first)
 
 
 def meal_doses(log: Log, onset: Floats) -> tuple[Integers, Integers]:

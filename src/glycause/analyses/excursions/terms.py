@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from glycause.analyses.consensus import HIGH
-from glycause.analyses.excursions.doses import usual_dose
+from glycause.analyses.excursions.doses import FEWEST_MEALS, usual_dose, usually_around
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record import Record
 from glycause.record.track import DAY
@@ -32,7 +32,7 @@ ON_TIME, LATE, LINGERS = 15, 100, 180
 CORRECTS_ABOVE = 150
 """mg/dL. Under this, a bolus by day was for food if it has the size, or the day has none logged."""
 WHOLE_MEAL = 0.6
-"""On such a day, so was one with this share of a usual meal's dose, at any glucose."""
+"""On such a day, so was any with this share of a usual meal's dose, at a usual time."""
 SELDOM = 0.25
 """With food beside a smaller share of the boluses, no day's food counts as logged."""
 FEWEST_HOURS = 4
@@ -107,11 +107,13 @@ class Terms:
         )
         log, level = self.log, self.glucose_at_bolus
         by_day = ~BETWEEN_MEALS.hold(log.boluses.clock)
-        unlogged = ~seen.carbs_logged[step] | (log.with_meal.sum() < SELDOM * len(given))
+        unlogged = ~seen.carbs_logged[step] | (log.with_meal.sum() + 1 < SELDOM * len(given))
         shown = np.append(shows, False)[sitting] & ~(level > np.where(by_day, HIGH, CORRECTS_ABOVE))
         meal_sized = log.shared >= median(log.shared[log.with_meal], np.inf) / 2
         likely = (unlogged | meal_sized) & (level < CORRECTS_ABOVE)
-        likely = by_day & (likely | unlogged & (log.shared >= WHOLE_MEAL * usual_dose(log)))
+        mealtime = usually_around(log, log.boluses.clock) >= FEWEST_MEALS
+        habitual = mealtime & (log.shared >= WHOLE_MEAL * usual_dose(log))
+        likely = by_day & (likely | unlogged & habitual)
         corrects = (level - CORRECTS_ABOVE) / seen.usual_factor > log.grams / log.ratio
         return np.asarray(log.with_meal & ~corrects | shown | likely)
 

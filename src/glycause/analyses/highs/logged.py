@@ -6,7 +6,13 @@ import numpy as np
 
 from glycause.analyses.consensus import LOW
 from glycause.analyses.excursions.automation import BEARS, delivery_unknown
-from glycause.analyses.excursions.doses import NONE, any_between, meal_sized, of_entries
+from glycause.analyses.excursions.doses import (
+    NONE,
+    any_between,
+    meal_sized,
+    of_entries,
+    usually_around,
+)
 from glycause.analyses.excursions.events import Events
 from glycause.analyses.excursions.terms import LINGERS, at_ticks, has_pump
 from glycause.analyses.highs.rises import FADES, Rises
@@ -160,7 +166,7 @@ class Logged(NamedTuple):
             wait=of_entries(boluses.instant, late) - waited_since,
             meal_delay=of_entries(carbs.instant, eaten) - start,
             snack=_undosed_stage(timeline, onset),
-            habit=_share_around(boluses.clock, start + events.clock - onset),
+            habit=usually_around(log, start + events.clock - onset) / max(len(log.shared), 1),
             boluses_known=(at_ticks(timeline, insulin.boluses_known, start) == 1)
             & ~mixed
             & bolusing,
@@ -206,12 +212,6 @@ def _settled_at(timeline: Timeline, bolus: Integers, onset: Floats) -> Floats:
     counts = unaided & (glucose < SETTLED) & (later > onset[:, None])
     lowest = np.where(counts, glucose, np.inf).argmin(axis=1)
     return np.where(counts.any(axis=1), later[np.arange(len(later)), lowest], np.nan)
-
-
-def _share_around(clocks: Floats, times: Floats) -> Floats:
-    by_clock = np.sort((clocks[:, None] % DAY + [-DAY, 0, DAY]).ravel())
-    first, stop = np.searchsorted(by_clock, times % DAY + np.array([[-60], [60]]))
-    return np.asarray((stop - first) / max(len(clocks), 1))
 
 
 def _without_bolus(timeline: Timeline) -> Booleans:

@@ -95,11 +95,10 @@ class Rises(NamedTuple):
         afresh &= OFFSETS[foot, None] + 30 <= OFFSETS
         drifted = np.fmax.accumulate(gain(HALF_HOUR, foot) * (OFFSETS[foot, None] <= OFFSETS), 1)
         afresh &= (drifted < DRIFT) | (read[rows, foot, None] < LOW + 10)
-        # So is any rise after an hour's plateau its own.
-        still = np.ptp(
-            smooth[:, (np.arange(len(OFFSETS)) - np.arange(HOUR + 1)[:, None]).clip(0)], 1
-        )
-        rests = (still < LEVEL) & (OFFSETS[foot, None] + 60 <= OFFSETS)
+        # After an hour's plateau any rise is a new one.
+        padded = np.pad(smooth, ((0, 0), (HALF_HOUR, HALF_HOUR)), "edge")
+        rests = np.ptp(sliding_window_view(padded, HOUR + 1, axis=1), axis=2) < LEVEL
+        rests &= (OFFSETS[foot, None] + 30 <= OFFSETS) & (OFFSETS < -30)
         afresh |= rests & (peak[:, None] - read >= LEAST_CLIMB)
         level = np.where(afresh & (OFFSETS < 0), OFFSETS, -np.inf).max(axis=1)
         foot = np.where(np.isfinite(level), highest(knee, level, 0), foot)

@@ -124,6 +124,13 @@ class Fall(NamedTuple):
             plunged | ~bolused & (np.maximum(unexplained, self.effect["change"]) < -LARGEST_DRIFT)
         )
 
+    @property
+    def overcorrected(self) -> Booleans:
+        """Whether the `RECENT` corrections were enough for the whole fall, by the usual factor."""
+        trace = self.terms.glucose(self.events.onset[:, None] - np.arange(0.0, RECENT + 1, 15))
+        effect = self.given(~self.terms.for_food, RECENT) * self.terms.twin.seen.usual_factor
+        return np.asarray(effect >= np.fmax.reduce(trace, axis=1) - trace[:, 0])
+
     def given(self, chosen: Booleans, minutes: int) -> Floats:
         """The units of some of the log's boluses in so many minutes before."""
         boluses, onset = self.terms.log.boluses, self.events.onset

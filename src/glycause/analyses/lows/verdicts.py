@@ -138,7 +138,7 @@ def conditions(fall: Fall, activity: Activity, pump_unknown: Booleans) -> dict[s
         causes.CORRECTION: for_a_high & (correction >= LEAST_EFFECT),
         causes.MEAL: for_food & (meal >= LEAST_EFFECT),
         causes.EXERCISE: activity.notable,
-        causes.AUTOMATED: added | pump_unknown,
+        causes.AUTOMATED: added | pump_unknown & ~fall.overcorrected,
         causes.ARTEFACT: np.ones(len(meal), bool),
     }
 
