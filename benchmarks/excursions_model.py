@@ -22,7 +22,7 @@ from glycause.analyses.excursions.classifier import logits, standardised
 from glycause.analyses.excursions.events import Events, events_by_person
 from glycause.analyses.excursions.terms import Terms, twin_for
 from glycause.analyses.highs import verdicts as highs
-from glycause.analyses.highs.causes import DOSING_CAUSES, LATE, MEAL, MISSED, SMALL, UNCLEAR
+from glycause.analyses.highs.causes import DOSING_CAUSES, LATE, MEAL, MISSED, SMALL, SPIKE, UNCLEAR
 from glycause.analyses.highs.features import features
 from glycause.analyses.highs.logged import Logged
 from glycause.analyses.highs.rises import Rises
@@ -210,7 +210,8 @@ def verdicts(version, explain):
 
 
 def score(episodes):
-    cause, label = pl.col("cause"), pl.col("labels").list.first()
+    """The labels know no `spike`, so it counts as the small bolus that the classifier named."""
+    cause, label = pl.col("cause").replace(SPIKE, SMALL), pl.col("labels").list.first()
     right, sure = pl.col("labels").list.contains(cause), pl.col("confidence") >= 0.8
     by_source = {
         "model-labelled": {

@@ -110,9 +110,9 @@ def test_a_high_that_only_dipped_keeps_its_cause():
     assert second["evidence"].endswith(first["evidence"])
 
 
-def test_a_bolus_that_a_low_followed_is_not_surely_too_small():
+def test_a_bolus_that_a_low_followed_is_not_called_too_small():
     high = first_high(diary(unlogged=[(13, 130, 0.6), (13.7, -230, 0.8)]))
-    assert (high["cause"], high["confidence"]) == ("small_bolus", 0.5)
+    assert high["cause"] == "spike"
     assert "A low followed" in high["evidence"]
     assert "larger" not in high["evidence"]
 
@@ -281,7 +281,7 @@ def test_a_bolus_that_brought_glucose_back_by_itself_is_not_called_too_small():
     high = first_high(logged_trace([(21, 120), (22, 200), (22.3, 200), (24, 85)], (21, 5, 50)))
     assert "85 mg/dL at 00:00, so the dose was large enough" in high["evidence"]
     assert "larger bolus" not in high["evidence"]
-    assert high["confidence"] < 0.6
+    assert high["cause"] == "spike"
 
 
 def test_a_late_bolus_is_not_moved_onto_the_one_before():

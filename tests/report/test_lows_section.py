@@ -32,7 +32,7 @@ def test_a_verdict_from_glucose_alone_is_hedged_and_drawn_on_the_trace():
 
 def test_the_evidence_has_a_unit_and_confidence_is_in_words():
     html = lows.build(Subject.of(diary(**LATE_CORRECTION).in_unit("mmol/L"))).html
-    assert re.search(r"with no meal, at [\d.]+ mmol/L", html)
+    assert re.search(r"with no meal logged, at [\d.]+ mmol/L", html)
     assert "% sure" not in html
 
 

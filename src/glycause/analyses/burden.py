@@ -43,6 +43,9 @@ CAUSES = {
         highs.SMALL: Wording(
             "Meal dose fell short", "follow a dose that fell short", "a larger dose"
         ),
+        highs.SPIKE: Wording(
+            "Food outran the dose", "come before a large enough dose acts", "an earlier dose"
+        ),
         highs.REBOUND: Wording("Rebound from a low", "be a rebound from a low"),
         highs.BASAL: Wording("Too little basal insulin", "come from too little basal", basal=1),
         highs.DELIVERY: Wording("Insulin did not arrive", "come from insulin that did not arrive"),

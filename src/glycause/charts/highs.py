@@ -9,6 +9,7 @@ COLOURS = {
     causes.MISSED: palette.CARBS,
     causes.LATE: palette.VERY_HIGH,
     causes.SMALL: palette.INSULIN,
+    causes.SPIKE: palette.ACTIVITY,
     causes.MEAL: palette.CARBS,
     causes.REBOUND: palette.LOW,
     causes.BASAL: palette.IN_RANGE,

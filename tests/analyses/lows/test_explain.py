@@ -59,7 +59,7 @@ def test_a_fall_is_told_from_its_peak():
 
 def test_the_evidence_gives_the_dose_in_the_unit_shown():
     low = only_low(diary(**LATE_CORRECTION).in_unit("mmol/L"))
-    assert low["evidence"].startswith("4.0 U at 23:40 with no meal, at 12.")
+    assert low["evidence"].startswith("4.0 U at 23:40 with no meal logged, at 12.")
     assert f"U had acted by {low['start']:%H:%M}." in low["evidence"]
 
 

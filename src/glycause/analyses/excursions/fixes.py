@@ -10,7 +10,7 @@ from glycause.analyses.excursions.wording import dose_of
 from glycause.arrays import Floats
 from glycause.timeline.meals import Log
 from glycause.twin.equations import insulin_acting
-from glycause.twin.observed import PER_HOUR, SENSOR_RANGE, STEP, TICK, TICKS
+from glycause.twin.observed import PER_HOUR, STEP, TICK, TICKS
 from glycause.twin.replay import difference
 
 Doses = Iterable[tuple[float, float]]
@@ -37,20 +37,6 @@ def minutes_saved(terms: Terms, doses: Doses, onset: float, minutes: float) -> f
     during = onset + np.arange(0, min(minutes, FOLLOWED * STEP), TICK)
     before, after = (np.interp(during, instants, g) > HIGH for g in (real, real + share * change))
     return float(TICK * max(before.sum() - after.sum(), 0))
-
-
-def share_too_much(terms: Terms, doses: Doses, onset: float, minutes: float, nadir: float) -> float:
-    """The share of some doses without which a low would have been none. Over 1 if not enough.
-
-    It is infinite if the low went under what the sensor reads, or outlasted the replay.
-    """
-    if nadir < SENSOR_RANGE[0] or minutes > FOLLOWED * STEP:
-        return np.inf
-    instants, real, change = _replayed(terms, ((at, -units) for at, units in doses), onset)
-    during = (instants > onset - STEP / 2) & (instants < onset + minutes + STEP / 2)
-    lowest = np.where(during, real, np.inf).argmin()
-    short = np.append((LOW - real)[during], MARGIN - nadir)
-    return float((short / np.append(change[during], change[lowest]).clip(min=1e-6)).max())
 
 
 def _replayed(terms: Terms, doses: Doses, onset: float) -> tuple[Floats, Floats, Floats]:

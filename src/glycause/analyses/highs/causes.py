@@ -2,6 +2,8 @@
 
 MISSED, LATE, SMALL = "missed_bolus", "late_bolus", "small_bolus"
 REBOUND, BASAL, DELIVERY, MEAL, UNCLEAR = "rebound", "basal", "delivery", "meal", "unclear"
+SPIKE = "spike"
+"""A bolus that seemed to fall short, but then brought glucose well down by itself."""
 
 DOSING_CAUSES = (MISSED, LATE, SMALL, REBOUND, BASAL, DELIVERY)
 """Those that a log of boluses tells apart."""
@@ -10,6 +12,7 @@ TITLES = {
     MISSED: "Missed bolus",
     LATE: "Late bolus",
     SMALL: "Bolus fell short",
+    SPIKE: "Food outran the bolus",
     REBOUND: "Rebound from a low",
     BASAL: "Too little basal",
     DELIVERY: "Insulin did not arrive",

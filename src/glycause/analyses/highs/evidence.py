@@ -6,6 +6,7 @@ from math import isnan
 import numpy as np
 
 from glycause.analyses.consensus import LOW
+from glycause.analyses.episodes import EXTENDED
 from glycause.analyses.excursions import wording
 from glycause.analyses.excursions.automation import BEARS, NOT_LOGGED
 from glycause.analyses.excursions.doses import NONE
@@ -15,9 +16,11 @@ from glycause.analyses.excursions.terms import Terms, at_ticks, has_pump
 from glycause.analyses.excursions.wording import about, dose_of, sentences
 from glycause.analyses.highs import causes
 from glycause.analyses.highs.logged import BOUT, EARLY, LATEST, STAGE, Logged
-from glycause.analyses.highs.rises import BRISK, Rises
+from glycause.analyses.highs.rises import BRISK, SAME_HIGH, Rises
 from glycause.analyses.highs.verdicts import DAWN, LONG_PAUSE, PROLONGED, Verdicts, like_food
+from glycause.record.track import DAY
 from glycause.timeline import Timeline
+from glycause.timeline.entries import Entries
 from glycause.timeline.meals import SAME_SITTING, SMALLEST_MEAL, WITH_MEAL
 
 MORE = 0.3
@@ -26,6 +29,8 @@ LONG_GAP = 30
 """Minutes without readings that hide when a rise began."""
 LOW_SOON = 120
 """Minutes after a high in which a low is told of."""
+OVERDUE = 28 * 60
+"""Minutes since a long-acting dose."""
 DRIFT = 180
 """Minutes over which a slow rise is described."""
 
@@ -52,13 +57,15 @@ class Card:
                 dip if self.rises.seen[high] else "there is only a gap in the readings between"
             )
             before = self._time(self.events.onset[high - 1])
+            peak = self._text(self.events.extreme[high])
+            again = f"This goes on from the high of {before}, up to {peak}"
             first = replace(self, index=int(np.flatnonzero(~self.rises.resumes[:high])[-1]))
             origin = ""
             if self.rises.seen[first.index] or cause == causes.DELIVERY:
                 origin = sentences(first._account(cause)[0], first._besides(cause))
-            return sentences(f"This goes on from the high of {before}: {between}.", origin), np.nan
+            return sentences(f"{again}: {between}.", origin, self._low_after()), np.nan
         text, fixes = self._account(cause)
-        besides = self._besides(cause)
+        besides = sentences(self._besides(cause), self._course(), self._low_after())
         # More or earlier insulin is no safe fix in a low, or in exercise.
         unsafe = self.rises.out_of(LOW)[high] or self.logged.active[high] >= BOUT
         missing = NOT_LOGGED if self.logged.pump_unknown[high] else ""
@@ -76,7 +83,8 @@ class Card:
         high, rises, logged = self.index, self.rises, self.logged
         boluses = self.timeline.log.boluses
         since = rises.start[high] - WITH_MEAL
-        near = range(*np.searchsorted(boluses.instant, [since, rises.top[high]]))
+        until = self.events.onset[high] + min(self.events.minutes[high], LATEST)
+        near = range(*np.searchsorted(boluses.instant, [since, max(rises.top[high], until)]))
         others = [bolus for bolus in near if bolus not in self.named]
         carbs = self.timeline.log.carbs
         during = np.searchsorted(carbs.instant, [self.events.onset[high], rises.top[high]])
@@ -95,7 +103,8 @@ class Card:
             if logged.exerted[high]
             else "",
             self._pause(),
-            self._sequel(),
+            self._long_low(),
+            self._overdue(),
         )
 
     def _stands_alone(self, meal: int) -> bool:
@@ -104,20 +113,38 @@ class Card:
         dosed = log.boluses.total(eaten - WITH_MEAL, eaten + WITH_MEAL + 1)[0]
         return bool(log.carbs.amount[meal] >= 2 * SMALLEST_MEAL and not dosed)
 
-    def _sequel(self) -> str:
-        """A higher peak, a very long course, and a low soon after."""
-        high, events = self.index, self.events
-        later = events.onset[high] + events.minutes[high] + np.arange(0.0, LOW_SOON + 1, 5)
-        after = np.nan_to_num(at_ticks(self.timeline, self.timeline.glucose, later), nan=np.inf)
-        higher = events.extreme[high] > self.rises.peak[high] + BRISK
+    def _long_low(self) -> str:
+        timeline = self.timeline
+        ticks = self.events.onset[self.index] - np.arange(0.0, 2 * BEARS, timeline.step)
+        glucose = at_ticks(timeline, timeline.glucose, ticks)
+        if (minutes := (glucose < LOW).sum() * timeline.step) < EXTENDED:
+            return ""
+        lowest = self._text(np.nanmin(glucose))
+        return f"The sensor read low for {about(minutes)} of the eight before, down to {lowest}."
+
+    def _overdue(self) -> str:
+        taken = Entries.of(self.timeline.person.track("long_acting"), 1.0).instant
+        since = self.events.onset[self.index] - taken[taken < self.events.onset[self.index]]
+        if not (len(since) and OVERDUE < since[-1] < 3 * DAY):
+            return ""
+        return f"The last long-acting dose in the log was {since[-1] / 60:.0f} hours before."
+
+    def _course(self) -> str:
+        peak, minutes = self.events.extreme[self.index], self.events.minutes[self.index]
         return sentences(
-            f"It went on to {self._text(events.extreme[high])}." if higher else "",
-            f"It lasted {about(events.minutes[high])}, so it likely had further causes."
-            if events.minutes[high] >= PROLONGED
-            else "",
+            f"It went on to {self._text(peak)}." * bool(peak > self.rises.peak[self.index] + BRISK),
+            f"It lasted {about(minutes)}, so it likely had further causes."
+            * bool(minutes >= PROLONGED),
+        )
+
+    def _low_after(self) -> str:
+        end = self.events.onset[self.index] + self.events.minutes[self.index]
+        later = end + np.arange(0.0, LOW_SOON + 1, 5)
+        after = np.nan_to_num(at_ticks(self.timeline, self.timeline.glucose, later), nan=np.inf)
+        return (
             f"A low followed: {self._level(later[after.argmin()])}."
             if after.min() < LOW - 1
-            else "",
+            else ""
         )
 
     def _account(self, cause: str) -> tuple[str, dict[str, Doses]]:
@@ -125,6 +152,7 @@ class Card:
             causes.MISSED: self._missed,
             causes.LATE: self._late,
             causes.SMALL: self._small,
+            causes.SPIKE: self._small,
             causes.REBOUND: self._rebound,
             causes.BASAL: self._basal,
             causes.DELIVERY: self._delivery,
@@ -140,7 +168,8 @@ class Card:
             food = f"{self._meal(meal)} was logged, with no bolus."
         elif like_food(self.events, self.rises, self.logged)[high] and not self.logged.dosed[high]:
             eaten, units = self.rises.start[high] - EARLY, self.rises.climb[high] / factor
-            food = "That looks like food, but no meal bolus is logged as it began."
+            dose = "no meal bolus" if self.logged.timely[high] == NONE else "only a small bolus"
+            food = f"That looks like food, but {dose} is logged as it began."
             food = sentences(food, self._logged_meal())
         else:
             began = self.logged.snack[high]
@@ -187,21 +216,21 @@ class Card:
         given, amount = log.boluses.instant[bolus], log.boluses.amount[dose_of(log, bolus)].sum()
         lead, level = self.rises.start[high] - given, self._glucose(given)
         eaten_since = lead + self.logged.meal_delay[high] > WITH_MEAL
-        rise = self._rise()
+        rise, settled = self._rise(), self.logged.settled_at[high]
         if lead < -SAME_SITTING and not isnan(level + self.rises.base[high]):
             rise = (
                 f"It went from {self._number(level)} then to {self._peak()}, having been "
                 f"{self._number(self.rises.base[high])} at {self._time(self.rises.start[high])}."
             )
         text = sentences(
-            f"{self._bolus(bolus)} did not hold glucose.",
+            f"{self._bolus(bolus)} {'did not hold glucose' if isnan(settled) else 'was taken'}.",
             rise,
             "" if log.with_meal[bolus] and not eaten_since else self._logged_meal(),
             "So late a rise suggests slow food, or more of it." if lead > 2 * WITH_MEAL else "",
         )
         sooner = {f"{EARLY} minutes earlier, it": moved(log, bolus, given - EARLY)}
         fixes = sooner if lead <= WITH_MEAL else {}
-        if not isnan(settled := self.logged.settled_at[high]):
+        if not isnan(settled):
             enough = "so the dose was large enough, and only acted later than the food"
             return sentences(text, f"It came back to {self._level(settled)}, {enough}."), fixes
         return text, fixes | {"A larger bolus": [(given, MORE * amount)]}
@@ -275,10 +304,13 @@ class Card:
         )
         if not self.rises.seen[high]:
             return sentences("The sensor missed the rise, so no cause can be named.", logged), {}
+        ended = (self.events.onset + self.events.minutes)[high - 1]
+        just_after = 0 <= self.events.onset[high] - ended <= SAME_HIGH
         leap = "The sensor had just dropped faster than insulin acts, so the rise may be its own."
         return sentences(
             leap if self.rises.after_leap[high] else "No one cause stands out.",
             self._rise(),
+            f"It follows a high that ended at {self._time(ended)}." if just_after else "",
             logged,
         ), {}
 

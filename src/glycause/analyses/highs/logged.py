@@ -22,7 +22,7 @@ from glycause.timeline import Timeline
 from glycause.timeline.activity import EVERYDAY, MODERATE
 from glycause.timeline.days import is_logged, logged_days
 from glycause.timeline.entries import Entries, median
-from glycause.timeline.insulin import pumped
+from glycause.timeline.insulin import pumped, usual_by_clock
 from glycause.timeline.meals import SAME_SITTING, SMALLEST_MEAL, WITH_MEAL
 from glycause.timeline.nights import Hours
 
@@ -36,7 +36,7 @@ TOKEN = 0.3
 """A bolus under this share of the usual one for a meal was not what the rise was waiting for."""
 DAILY_BOLUSES, DOSED_SHARE = 2.5, 0.6
 """A pen's log is taken as whole with so many boluses a day, and one for this share of its meals."""
-SETTLED = 100
+SETTLED = 90
 """mg/dL. A bolus that brings glucose so far down within `BEARS`, unaided, was large enough."""
 EARLY = 15
 """Minutes from a well-timed bolus to the first sign of its meal."""
@@ -66,6 +66,8 @@ class Logged(NamedTuple):
     """When `late` would have been on time."""
     dosed: Booleans
     """Whether a bolus for food came just before the rise or as it began."""
+    fed: Booleans
+    """Whether that was for a full meal, by the log."""
     settled_at: Floats
     """When glucose was lowest after the high, if `short` alone took it under `SETTLED`, or NaN."""
     wait: Floats
@@ -140,10 +142,12 @@ class Logged(NamedTuple):
         short = np.select([each != NONE for each in choices], choices, NONE)
         waited_for = np.append(waiting, NONE)[late]
         waited_since = of_entries(carbs.instant, waited_for)
+        wait = of_entries(boluses.instant, late) - waited_since
         near, meal = carbs.between(onset - BEARS, onset + 1)
         raised = rises.base[near] - at_ticks(timeline, timeline.glucose, carbs.instant[meal])
         shows = (carbs.instant[meal] >= start[near] - 60) | (raised >= CLEARLY_BEGUN[1])
-        alone = _without_bolus(timeline)[meal] & shows
+        answered = (meal == waited_for[near]) & (wait[near] <= 2 * WITH_MEAL)
+        alone = _without_bolus(timeline)[meal] & shows & ~answered
         rate = timeline.person.track("basal_rate")
         stopped = (insulin.total == 0) & (insulin.basal.mean() > 0)
         stopped &= pumped(rate, timeline.edges) == 0 if len(rate) else False
@@ -162,8 +166,9 @@ class Logged(NamedTuple):
             waiting=waited_for,
             due=np.fmax(start - EARLY * (1 + (waited_for != NONE)), waited_since),
             dosed=for_food != NONE,
+            fed=of_entries(log.grams, for_food) >= 4 * SMALLEST_MEAL,
             settled_at=_settled_at(timeline, short, onset),
-            wait=of_entries(boluses.instant, late) - waited_since,
+            wait=wait,
             meal_delay=of_entries(carbs.instant, eaten) - start,
             snack=_undosed_stage(timeline, onset),
             habit=usually_around(log, start + events.clock - onset) / max(len(log.shared), 1),
@@ -202,12 +207,14 @@ def _undosed_stage(timeline: Timeline, onset: Floats) -> Floats:
 
 
 def _settled_at(timeline: Timeline, bolus: Integers, onset: Floats) -> Floats:
-    """Further boluses, the pump's own too, may come to a `TOKEN` share of this one."""
-    boluses, automatic = timeline.log.boluses, Entries.of(timeline.person.track("auto_bolus"), 0.0)
+    """Insulin since, beyond the usual basal, may come to a `TOKEN` share of the bolus."""
+    boluses, insulin = timeline.log.boluses, timeline.insulin
+    usual = usual_by_clock(insulin.pumped, timeline.clock, timeline.step)
+    extra = insulin.bolus + insulin.automatic + np.nan_to_num(insulin.pumped - usual).clip(min=0)
     given = np.nan_to_num(of_entries(boluses.instant, bolus))
     later = given[:, None] + np.arange(SAME_SITTING, BEARS + 1.0, 5)
-    more = boluses.total(later[:, :1], later) + automatic.total(later[:, :1], later)
-    unaided = more <= TOKEN * of_entries(boluses.amount, bolus)[:, None]
+    so_far = at_ticks(timeline, extra.cumsum(), later)
+    unaided = so_far - so_far[:, :1] <= TOKEN * of_entries(boluses.amount, bolus)[:, None]
     glucose = at_ticks(timeline, timeline.glucose, later)
     counts = unaided & (glucose < SETTLED) & (later > onset[:, None])
     lowest = np.where(counts, glucose, np.inf).argmin(axis=1)
@@ -234,10 +241,15 @@ def _waiting_meals(timeline: Timeline) -> Integers:
 
 
 def _is_whole(timeline: Timeline, events: Events) -> Booleans:
-    """A pump notes every bolus. A pen's log is believed if it is well kept, and has that day."""
+    """A pump notes every bolus, so its log is whole wherever it has anything.
+
+    A pen's is believed if it is well kept, and has that day.
+    """
     person, log = timeline.person, timeline.log
     if has_pump(person):
-        return np.ones(len(events.onset), bool)
+        span = events.onset - DAY / 4, events.onset + DAY / 4
+        given = log.boluses.total(*span) + Entries.of(person.track("auto_bolus"), 0.0).total(*span)
+        return np.asarray((given > 0) | ~delivery_unknown(person, events.onset))
     boluses, meals = log.boluses.track(), log.carbs.instant[log.carbs.amount >= 3 * SMALLEST_MEAL]
     meals = meals[at_ticks(timeline, timeline.insulin.boluses_known, meals) == 1]
     dosed = log.boluses.total(meals - 2 * WITH_MEAL, meals + 2 * WITH_MEAL) > 0

@@ -10,6 +10,7 @@ _CLAIMS = {
     causes.MISSED: "look like food with no bolus",
     causes.LATE: "had their bolus only after the rise began",
     causes.SMALL: "followed a bolus that fell short",
+    causes.SPIKE: "came before a large enough bolus could act",
     causes.REBOUND: "were a rebound from a low",
     causes.BASAL: "point to too little basal insulin",
     causes.DELIVERY: "point to insulin that did not arrive",

@@ -51,8 +51,10 @@ class Rises(NamedTuple):
     lowest_at: Floats
     lowest: Floats
     """In the hours before, since the last high."""
+    climbing: Floats
+    """Minutes to the onset since glucose was last low, or within `LEVEL` of that."""
     heading: Floats
-    """The same, less its fall in the half hour before: people eat when they see a low coming."""
+    """The lowest, less its fall in the half hour before: people eat when they see a low coming."""
     unread: Floats
     """Minutes of the rise that the sensor missed."""
     seen: Booleans
@@ -105,6 +107,7 @@ class Rises(NamedTuple):
         hourly = gain(HOUR, foot)
         lowest = highest(-read, np.maximum(ended, np.minimum(OFFSETS[foot] - 60, -180)), 0)
         fallen = bridged[rows, (lowest - HALF_HOUR).clip(min=0)] - read[rows, lowest]
+        near_lowest = read < np.fmax(read[rows, lowest, None] + LEVEL, LOW)
         rising = (OFFSETS[foot, None] <= OFFSETS) & (OFFSETS < 0)
         seen = ~np.isnan(bridged[:, (OFFSETS >= -15) & (OFFSETS < 0)].sum(axis=1))
         unbroken = bridged[rows, highest(-bridged, ended, 0)] > HIGH + 1
@@ -119,6 +122,7 @@ class Rises(NamedTuple):
             steepest=hourly[rows, highest(hourly, OFFSETS[foot], top - events.onset + 2.5)],
             lowest_at=events.onset + OFFSETS[lowest],
             lowest=read[rows, lowest],
+            climbing=-np.where(near_lowest & (OFFSETS <= 0), OFFSETS, -np.inf).max(axis=1),
             heading=read[rows, lowest] - np.fmax(fallen, 0),
             unread=5.0 * (rising & np.isnan(read)).sum(axis=1),
             seen=seen & ~(resumes & unbroken),

@@ -23,6 +23,8 @@ STEEP = 60
 """mg/dL in an hour. A lack of basal insulin brings no more."""
 NEAR_LOW = 95
 """mg/dL. Some people eat to ward off a low from so high."""
+REBOUNDS_WITHIN = 180
+"""Minutes from a low to the high. A slower climb is not its treatment's."""
 LONG_PAUSE = 45
 """Minutes without insulin that can cause a high."""
 STUBBORN, STUBBORN_PEAK = 180, 270
@@ -37,7 +39,8 @@ DAWN = Hours(3, 9)
 """When the dawn rise brings highs."""
 
 MOST_ON_TRUST = 0.7
-"""The confidence where an automated pump's own insulin is unknown, or a cause is carried on."""
+"""The confidence where an automated pump's own insulin is unknown, a cause is carried on, or
+food at night is only inferred."""
 MOST_IN_DOUBT = 0.5
 """That in a cause which is about that very insulin, or which the trace speaks against."""
 FROM_A_PAUSE = 0.6
@@ -67,6 +70,7 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
         cause = np.where(from_logs, np.where((best == MISSED) & ~logged.whole, MEAL, best), cause)
         confidence = np.where(from_logs, odds.max(axis=1), confidence)
     confidence = np.minimum(confidence, _most_confidence(cause, events, rises, logged))
+    cause = np.where((cause == causes.SMALL) & ~np.isnan(logged.settled_at), causes.SPIKE, cause)
     cause = np.where(confidence >= LEAST_CHANCE, cause, UNCLEAR)
     cut_off = ~rises.seen & logged.still_paused & (logged.paused >= LONG_PAUSE)
     cause[cut_off], confidence[cut_off] = causes.DELIVERY, FROM_A_PAUSE
@@ -83,11 +87,14 @@ def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Boolea
     unlogged = like_food(events, rises, logged) & ~logged.dosed
     snacked = ~np.isnan(logged.snack) & ~FASTING.hold(logged.snack + events.clock - events.onset)
     stubborn = (events.minutes >= STUBBORN) & (events.extreme > STUBBORN_PEAK) & ~logged.injected
+    prompt = rises.climbing <= REBOUNDS_WITHIN
+    nearly_low = ((rises.lowest < NEAR_LOW) | (rises.heading < LOW)) & ~logged.fed
     return {
-        causes.MISSED: (logged.undosed != NONE) | (unlogged | snacked) & ~rises.out_of(LOW),
+        causes.MISSED: (logged.undosed != NONE)
+        | (unlogged | snacked) & ~(rises.out_of(LOW) & prompt),
         causes.LATE: logged.late != NONE,
         causes.SMALL: logged.short != NONE,
-        causes.REBOUND: (rises.lowest < NEAR_LOW) | (rises.heading < LOW),
+        causes.REBOUND: ((rises.lowest < LOW + 5) | nearly_low) & prompt,
         causes.BASAL: logged.starved < 2 * LONG_PAUSE,
         causes.DELIVERY: (logged.starved >= LONG_PAUSE) | logged.skipped | stubborn,
     }
@@ -104,9 +111,9 @@ def _most_confidence(cause: np.ndarray, events: Events, rises: Rises, logged: Lo
         (logged.exerted & unlogged_food, MOST_IN_DOUBT),
         (rises.out_of(LOW) & np.isin(cause, [causes.SMALL, causes.LATE]), MOST_IN_DOUBT),
         (logged.pump_unknown & np.isin(cause, [causes.BASAL, causes.DELIVERY]), MOST_IN_DOUBT),
-        (~np.isnan(logged.settled_at) & (cause == causes.SMALL), MOST_IN_DOUBT),
         ((events.minutes >= PROLONGED) & (cause != causes.DELIVERY), MOST_IN_DOUBT),
         (logged.pump_unknown, MOST_ON_TRUST),
+        (unlogged_food & IN_BED.hold(events.clock), MOST_ON_TRUST),
     ]
     fits, most = map(list, zip(*limits, strict=True))
     return np.asarray(np.select(fits, most, 1.0))
@@ -121,9 +128,9 @@ def like_food(events: Events, rises: Rises, logged: Logged) -> Booleans:
 def _without_boluses(events: Events, rises: Rises, logged: Logged) -> tuple[np.ndarray, Floats]:
     """The first of these rules that fits. Their confidence is our judgement, and not measured."""
     meal, in_bed = logged.meal != NONE, IN_BED.hold(events.clock)
-    fed = like_food(events, rises, logged) & (rises.climb >= LEAST_CLIMB)
+    fed = like_food(events, rises, logged) & (rises.climb >= LEAST_CLIMB) & (rises.unread < 60)
     table = [
-        (rises.out_of(LOW), causes.REBOUND, 0.6),
+        (rises.out_of(LOW) & (rises.climbing <= REBOUNDS_WITHIN), causes.REBOUND, 0.6),
         (meal, MEAL, 0.85),
         (DAWN.hold(events.clock) & ~fed, causes.BASAL, 0.5),
         (fed & ~in_bed, MEAL, 0.75),

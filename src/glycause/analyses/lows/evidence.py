@@ -9,15 +9,13 @@ from glycause.analyses.consensus import HIGH
 from glycause.analyses.excursions import wording
 from glycause.analyses.excursions.automation import NOT_LOGGED
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.excursions.fixes import share_too_much
-from glycause.analyses.excursions.recurrence import SURE_ENOUGH
 from glycause.analyses.excursions.wording import about, sentences, time_of_day
 from glycause.analyses.lows import causes
+from glycause.analyses.lows.accounts import Accounts, last_bolus
 from glycause.analyses.lows.activity import FEWEST_MINUTES, WALK, Activity
 from glycause.analyses.lows.artefacts import LEAP_MINUTES
 from glycause.analyses.lows.effects import (
     LATELY,
-    LEAST_ACTED,
     UNSPLIT,
     Fall,
     last_meals,
@@ -25,10 +23,9 @@ from glycause.analyses.lows.effects import (
 )
 from glycause.analyses.lows.shape import BEFORE, LEAST_SEEN, WINDOW, Traces
 from glycause.analyses.lows.verdicts import CLEAR_RISE, Verdicts, pump_had_reason
-from glycause.arrays import Booleans, Floats
+from glycause.arrays import Floats
 from glycause.record import Record, Unit
 from glycause.record.track import DAY
-from glycause.timeline.action import insulin_acted
 from glycause.timeline.entries import Entries, median
 from glycause.timeline.meals import Log, read_log
 
@@ -39,21 +36,21 @@ _NOUNS = {
     causes.EXERCISE: "exercise",
     causes.AUTOMATED: "automated delivery",
 }
-_ORDINARY = "on days with no low"
 SAME_DAY = 16 * 60
 """Long-acting doses within so many minutes add up."""
-LEVEL = 5
-"""mg/dL."""
+DOUBLED = 1.3
+"""Times the usual, from which they are told of whatever the cause."""
 
 
 def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
     signs = verdicts.signs
-    logs = _Logs(person, signs.fall, verdicts.confidence) if signs.fall else None
+    logs = Accounts(person, signs.fall) if signs.fall else None
     unsplit = unsplit_doses(person, events.onset) if verdicts.used_logs else {}
     meals = last_meals(person, events.onset) if verdicts.used_logs else {}
     log = signs.fall.terms.log if signs.fall else read_log(person, events.onset)
     shapes, texts = _shapes(events, signs.traces, person.unit), []
     too_little = (signs.traces.seen < LEAST_SEEN).tolist()
+    injections = Entries.of(person.track("long_acting"), 0.0)
     provoked = pump_had_reason(signs.traces).tolist()
     for low, (cause, basis) in enumerate(zip(verdicts.cause, verdicts.basis, strict=True)):
         if basis == "meter":
@@ -81,6 +78,10 @@ def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
         if low in meals and (cause == causes.EXERCISE or basis == "glucose"):
             grams, clock = meals[low]
             text = sentences(text, f"{wording.grams(grams)} at {time_of_day(clock)} was logged.")
+        if logs and cause not in (causes.AUTOMATED, causes.ARTEFACT):
+            text = sentences(text, logs.by_the_pump(low))
+        if verdicts.used_logs:
+            text = sentences(text, _long_acting(injections, events.onset[low], cause))
         if signs.activity and cause not in (causes.EXERCISE, causes.ARTEFACT):
             text = sentences(text, _activity_aside(signs.activity, low))
         if signs.pump_unknown[low]:
@@ -156,12 +157,21 @@ def _shortfall(unsplit: tuple[str, float, float] | None, fall: Fall | None, low:
 def _boluses_before(log: Log, onset: float) -> str:
     """For a verdict that does not rest on them."""
     given = range(*np.searchsorted(log.boluses.instant, [onset - WINDOW, onset]))
-    return f"Boluses before: {wording.doses(log, given)}." if given else _last_bolus(log, onset)
+    return f"Boluses before: {wording.doses(log, given)}." if given else last_bolus(log, onset)
 
 
-def _last_bolus(log: Log, onset: float) -> str:
-    first, stop = np.searchsorted(log.boluses.instant, [onset - 2 * WINDOW, onset])
-    return f"The last bolus was {wording.doses(log, [stop - 1])}." if stop > first else ""
+def _long_acting(doses: Entries, onset: float, cause: str) -> str:
+    first, stop = np.searchsorted(doses.instant, [onset - DAY, onset])
+    if stop == first or not doses.stated[stop - 1] > 0:
+        return ""
+    daily = doses.total(doses.instant - SAME_DAY, doses.instant + 1)
+    taken, usual = daily[stop - 1], median(daily, 0)
+    if cause != causes.BASAL and taken < DOUBLED * usual:
+        return ""
+    first = np.searchsorted(doses.instant, doses.instant[stop - 1] - SAME_DAY)
+    told = [f"{doses.amount[n]:g} U at {time_of_day(doses.clock[n])}" for n in range(first, stop)]
+    beside = "as usual" if taken == usual else f"against a usual {usual:g} U"
+    return f"Long-acting insulin was {wording.listed(told)}, {beside}."
 
 
 def _low_before(events: Events, low: int) -> str:
@@ -199,165 +209,3 @@ def _activity_aside(activity: Activity, low: int) -> str:
     return (
         f"There were also about {wording.listed(done)} in the three hours before." if done else ""
     )
-
-
-class _Logs:
-    """Sentences about what was logged before each of one person's lows."""
-
-    def __init__(self, person: Record, fall: Fall, confidence: Floats) -> None:
-        self.fall, self.unit, self.log = fall, person.unit, fall.terms.log
-        self.injections = Entries.of(person.track("long_acting"), 0.0)
-        self.sure = confidence >= SURE_ENOUGH
-        onset = fall.events.onset
-        self.bounds = np.searchsorted(fall.boluses.low, np.arange(len(fall.last_hour) + 1)).tolist()
-        self.acted = self.log.boluses.amount[fall.boluses.entry] * fall.boluses.share
-        # Of several boluses, the one to name is that which was acting most as glucose fell.
-        age = onset[fall.boluses.low] - self.log.boluses.instant[fall.boluses.entry]
-        lately = insulin_acted(age) - insulin_acted(age - LATELY)
-        self.blame = self.log.boluses.amount[fall.boluses.entry] * lately
-
-    def account(self, cause: str, low: int) -> str:
-        return {
-            causes.BASAL: self._basal,
-            causes.CORRECTION: self._correction,
-            causes.MEAL: self._meal,
-            causes.AUTOMATED: self._automated,
-        }[cause](low)
-
-    def insulin(self, low: int, named: int | None = None) -> str:
-        """Every bolus of the six hours, but for the link that is already `named`."""
-        entries = [int(self.fall.boluses.entry[n]) for n in self._links(low) if n != named]
-        if entries:
-            which = "Boluses before" if named is None else "Other boluses"
-            return f"{which}: {wording.doses(self.log, entries)}."
-        if named is not None or not self.fall.boluses_logged[low]:
-            return ""
-        last = _last_bolus(self.log, self.fall.events.onset[low])
-        return last or "No bolus is logged in the 12 hours before."
-
-    def fall_in_glucose(self, low: int) -> str:
-        change, usual = self.fall.effect["change"][low], self.fall.usual_effect["change"][low]
-        if isnan(change):
-            return ""
-        trace = self.fall.terms.glucose(self.fall.events.onset[low] + BEFORE)
-        if np.nanmax(trace) - trace[0] >= CLEAR_RISE:
-            then = time_of_day(self.fall.events.clock[low] + BEFORE[np.nanargmax(trace)])
-            return f"Glucose fell from {self.unit.text(np.nanmax(trace))} at {then}."
-        since = time_of_day(self.fall.events.clock[low] - WINDOW)
-        if change > -LEVEL:
-            return f"Glucose was already about as low at {since}."
-        text = f"Glucose fell by {self.unit.text(-change)} from {since}"
-        if isnan(usual):
-            return f"{text}."
-        moves = f"{'falls' if usual < 0 else 'rises'} by {self.unit.text(abs(usual))}"
-        moves = moves if abs(usual) >= LEVEL else "stays level"
-        return f"{text}; {_ORDINARY} it {moves} in those hours."
-
-    def _links(self, low: int) -> range:
-        return range(self.bounds[low], self.bounds[low + 1])
-
-    def _blamed(self, low: int, chosen: Booleans) -> int:
-        links = self.fall.boluses
-        acting = (n for n in self._links(low) if self.fall.active[n])
-        return max((n for n in acting if chosen[links.entry[n]]), key=self.blame.__getitem__)
-
-    def _bolus(self, low: int, link: int) -> str:
-        log, entry = self.log, self.fall.boluses.entry[link]
-        units, glucose = log.boluses.stated[entry], self.fall.terms.glucose_at_bolus[entry]
-        if log.with_meal[entry]:
-            own, dose = wording.meal_of(log, entry), log.boluses.stated[wording.dose_of(log, entry)]
-            whole = f"as part of {wording.units(dose.sum())} " * (len(dose) > 1)
-            meal = f"{whole}for {own}" if own else "near a meal that had another bolus"
-        elif log.grams[entry]:
-            meal = f"with only {log.grams[entry]:.0f} g logged near it"
-        else:
-            certain = self.fall.carbs_logged[low] and not self.fall.terms.for_food[entry]
-            meal = "with no meal" if certain else "with no meal logged"
-        level = "" if isnan(glucose) else f", at {self.unit.text(glucose)}"
-        acted = (
-            f"{self.fall.boluses.share[link]:.0%} of it"
-            if isnan(units)
-            else f"{self.acted[link]:.1f} U"
-        )
-        return (
-            f"{wording.units(units)} at {time_of_day(log.boluses.clock[entry])} {meal}{level}; "
-            f"{acted} had acted by {time_of_day(self.fall.events.clock[low])}."
-        )
-
-    def _less(self, low: int, link: int) -> str:
-        boluses, entry, events = self.log.boluses, self.fall.boluses.entry[link], self.fall.events
-        dose = [(boluses.instant[entry], boluses.amount[entry])]
-        span = events.onset[low], events.minutes[low], events.extreme[low]
-        share = share_too_much(self.fall.terms, dose, *span)
-        if not (self.sure[low] and self.fall.terms.personal and 0 < share <= 1):
-            return ""
-        less = "Without it" if share > 0.85 else f"With about {10 * np.ceil(10 * share):.0f}% less"
-        return f"{less}, a replay of this one fall stays in range."
-
-    def _correction(self, low: int) -> str:
-        link = self._blamed(low, ~self.fall.terms.for_food)
-        return sentences(self._bolus(low, link), self._less(low, link), self.insulin(low, link))
-
-    def _meal(self, low: int) -> str:
-        link = self._blamed(low, self.fall.terms.for_food)
-        usual = self._usual_dose(self.fall.boluses.entry[link])
-        return sentences(
-            self._bolus(low, link), usual, self._less(low, link), self.insulin(low, link)
-        )
-
-    def _usual_dose(self, entry: int) -> str:
-        log = self.log
-        if not log.with_meal[entry]:
-            return "It looks more like a dose for unlogged food than a correction."
-        if isnan(log.stated_grams[entry] + log.boluses.stated[entry]) or log.with_meal.sum() < 10:
-            return ""
-        usual, meal = log.grams[entry] / log.ratio, f"{log.grams[entry]:.0f} g"
-        split = log.shared[entry] > log.boluses.amount[entry] + LEAST_ACTED
-        whole = f"In all, {meal} got {log.shared[entry]:.1f} U." if split else ""
-        if log.shared[entry] > 1.1 * usual:
-            return sentences(whole, f"The usual dose for {meal} is {usual:.1f} U.")
-        return sentences(
-            whole,
-            "That is no more than usual, so the meal may have been smaller or slower than counted, "
-            "or the usual dose too strong.",
-        )
-
-    def _basal(self, low: int) -> str:
-        acting = {name: units[low] for name, units in self.fall.acting.items()}
-        boluses = acting["meal_bolus"] + acting["other_bolus"]
-        acted = [f"{acting['basal']:.1f} U of basal"] if self.fall.basal_logged[low] else []
-        acted += (
-            [f"{boluses:.1f} U from boluses"] if self.fall.active[self._links(low)].any() else []
-        )
-        return sentences(
-            f"In the two hours before, {wording.listed(acted)} acted." if acted else "",
-            "" if self.fall.basal_logged[low] else wording.NO_BASAL,
-            self._basal_dose(low),
-            self.fall_in_glucose(low),
-            self.insulin(low),
-        )
-
-    def _basal_dose(self, low: int) -> str:
-        doses, onset = self.injections, self.fall.events.onset[low]
-        first, stop = np.searchsorted(doses.instant, [onset - DAY, onset])
-        if stop > first and doses.stated[stop - 1] > 0:
-            first = int(np.searchsorted(doses.instant, doses.instant[stop - 1] - SAME_DAY))
-            told = [
-                f"{doses.amount[n]:g} U at {time_of_day(doses.clock[n])}"
-                for n in range(first, stop)
-            ]
-            usual = median(doses.total(doses.instant - SAME_DAY, doses.instant + 1), 0)
-            same = doses.amount[first:stop].sum() == usual
-            beside = "as usual" if same else f"against a usual {usual:g} U"
-            return f"Long-acting insulin was {wording.listed(told)}, {beside}."
-        extra = self.fall.acted["basal"][low] - self.fall.usually_acted["basal"][low]
-        text = f"Over six hours, basal was {extra:.1f} U more than usual."
-        return text if extra >= 0.3 and self.fall.basal_logged[low] else ""
-
-    def _automated(self, low: int) -> str:
-        units, lately = self.fall.acted["automated"][low], self.fall.acting["automated"][low]
-        return sentences(
-            f"Of what the pump added by itself, {units:.1f} U acted in the six hours before, and "
-            f"{lately:.1f} U in the last two.",
-            self.insulin(low),
-        )
