@@ -329,3 +329,33 @@ def test_a_high_of_days_at_the_sensors_limit_is_a_danger_and_not_surely_one_meal
 def test_no_replay_is_quoted_from_too_few_days_for_a_twin():
     high = first_high(diary(**LATE).between(at(0), at(36)))
     assert (high["cause"], high["minutes_saved"]) == ("late_bolus", None)
+
+
+def test_no_more_insulin_is_suggested_for_a_high_that_a_low_followed():
+    course = [(21, 120), (22, 260), (23, 260), (24, 170), (25.5, 60), (26.5, 120)]
+    assert first_high(logged_trace(course))["minutes_saved"] is None
+
+
+def test_a_meals_main_bolus_is_named_and_not_its_last_top_up():
+    course = [(20.5, 120), (22, 125), (23, 220), (25, 220), (27, 120)]
+    high = first_high(logged_trace(course, (20.9, 6, 70), (21.5, 0.3, 10)))
+    assert high["evidence"].startswith("6.0 U for 70 g at 20:54")
+
+
+def test_a_meal_whose_bolus_came_within_the_hour_is_not_without_one():
+    record = diary([(22, 6)], [(21, 60)], unlogged=[(21, 40, 1), (24, -40, 2)])
+    assert first_high(record)["cause"] == "late_bolus"
+
+
+def test_a_pump_that_logs_nothing_for_hours_has_missed_no_bolus():
+    record = diary(
+        unlogged=[(14, 120, 2), (16.5, -120, 3)], without=["basal_rate"], therapy="automated"
+    )
+    silent = pl.col("time").is_between(at(6), at(24)) & (pl.col("signal") != "glucose")
+    assert first_high(replace(record, table=record.table.remove(silent)))["cause"] == "meal"
+
+
+def test_an_overdue_long_acting_dose_is_told_whatever_the_cause():
+    doses = [rows("long_acting", [20], at=day * 1440 + 480) for day in range(14) if day != 10]
+    record = diary(**MISSED, without=["basal_rate"], extra=doses, therapy="injections")
+    assert "long-acting dose in the log was 38 hours before" in first_high(record)["evidence"]

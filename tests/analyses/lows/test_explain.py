@@ -61,7 +61,7 @@ def test_a_fall_is_told_from_its_peak():
 def test_the_evidence_gives_the_dose_in_the_unit_shown():
     low = only_low(diary(**LATE_CORRECTION).in_unit("mmol/L"))
     assert low["evidence"].startswith("4.0 U at 23:40 with no meal logged, at 12.")
-    assert f"U had acted by {low['start']:%H:%M}." in low["evidence"]
+    assert f"U had acted by {low['start']:%H:%M}" in low["evidence"]
 
 
 def test_the_effects_add_up_to_the_fall_and_a_correction_stands_out_from_other_nights():
@@ -117,7 +117,7 @@ def test_an_unlogged_day_is_judged_by_shape_and_is_no_evidence_for_basal():
 
 
 def test_food_taken_to_treat_a_low_does_not_make_a_correction_a_meal_bolus():
-    glucose = rows("glucose", [100] * 80 + [90, 80, 74, 66, 60, 58, 62, 75] + [100] * 20)
+    glucose = rows("glucose", [140] * 80 + [120, 100, 80, 66, 60, 58, 62, 75] + [100] * 20)
     record = record_of(glucose, rows("bolus", [3], at=390), rows("carbs", [20], at=425))
     assert explain_lows(record).entries["input"].to_list() == ["other_bolus"]
 

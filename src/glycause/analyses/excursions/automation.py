@@ -8,7 +8,7 @@ from glycause.timeline.insulin import is_automated
 
 BEARS = 4 * 60
 """Minutes before an episode in which a meal, or more or less insulin, bears on it."""
-NOT_LOGGED = "The log does not say how much insulin the pump gave by itself in the hours before."
+NOT_LOGGED = "The log does not show all the insulin that the pump gave by itself before."
 
 
 def delivery_unknown(person: Record, onset: Floats) -> Booleans:

@@ -16,6 +16,8 @@ Features = dict[str, Floats]
 LEAST_CHANCE, CONTRIBUTES = 0.3, 0.2
 """A cause with the first is named. Another with the second is listed beside it."""
 MOST_BY_DEFAULT = 0.5
+SUREST = 0.95
+"""No real log is whole enough for more."""
 FURTHEST = 4.0
 """Standard deviations. Real people go beyond the training set, and count as at its edge."""
 
@@ -31,7 +33,9 @@ def chances(model: Path, features: Features, met: dict[str, Booleans]) -> Floats
     learnt = softmax(logits(weights, inputs)).mean(axis=0)
     kept = learnt * np.column_stack([*met.values(), np.ones(len(learnt))])
     given_those = kept / kept.sum(axis=1, keepdims=True).clip(min=1e-9)
-    return np.asarray(np.maximum(kept, given_those.clip(max=MOST_BY_DEFAULT)))[:, :-1]
+    return np.asarray(np.maximum(kept, given_those.clip(max=MOST_BY_DEFAULT)))[:, :-1].clip(
+        max=SUREST
+    )
 
 
 def standardised(weights: Weights, values: Floats) -> Array:

@@ -33,6 +33,8 @@ CORRECTS_ABOVE = 150
 """mg/dL. Under this, a bolus by day was for food if it has the size, or the day has none logged."""
 WHOLE_MEAL = 0.6
 """On such a day, so was any with this share of a usual meal's dose, at a usual time."""
+NOTHING_TO_CORRECT = 100
+"""mg/dL."""
 SELDOM = 0.25
 """With food beside a smaller share of the boluses, no day's food counts as logged."""
 FEWEST_HOURS = 4
@@ -115,7 +117,7 @@ class Terms:
         habitual = mealtime & (log.shared >= WHOLE_MEAL * usual_dose(log))
         likely = by_day & (likely | unlogged & habitual)
         corrects = (level - CORRECTS_ABOVE) / seen.usual_factor > log.grams / log.ratio
-        return np.asarray(log.with_meal & ~corrects | shown | likely)
+        return np.asarray(log.with_meal & ~corrects | shown | likely | (level < NOTHING_TO_CORRECT))
 
     @cached_property
     def given(self) -> dict[str, Floats]:

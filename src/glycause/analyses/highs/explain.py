@@ -7,7 +7,8 @@ import polars as pl
 
 from glycause.analyses.excursions.events import Events, events_by_person
 from glycause.analyses.excursions.terms import Terms, twin_for
-from glycause.analyses.highs.evidence import Card
+from glycause.analyses.highs.card import Card
+from glycause.analyses.highs.evidence import evidence
 from glycause.analyses.highs.logged import Logged
 from glycause.analyses.highs.rises import Rises
 from glycause.analyses.highs.verdicts import judge
@@ -79,7 +80,7 @@ def _explained(person: Record, twin: Twin | None, events: Events, listed: Boolea
     cards = (
         Card(timeline, terms, events, rises, logged, n) for n in np.flatnonzero(listed).tolist()
     )
-    evidence, saved = zip(*(card.told(verdicts) for card in cards), strict=True)
+    texts, saved = zip(*(evidence(card, verdicts) for card in cards), strict=True)
     columns = {
         "person": [person.person] * len(listed),
         "start": as_times(events.clock),
@@ -93,5 +94,5 @@ def _explained(person: Record, twin: Twin | None, events: Events, listed: Boolea
     }
     table = pl.DataFrame(columns, {name: SCHEMA[name] for name in columns}).filter(listed)
     return table.with_columns(
-        minutes_saved=pl.Series(np.array(saved), nan_to_null=True), evidence=pl.Series(evidence)
+        minutes_saved=pl.Series(np.array(saved), nan_to_null=True), evidence=pl.Series(texts)
     )

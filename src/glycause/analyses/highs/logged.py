@@ -14,7 +14,7 @@ from glycause.analyses.excursions.doses import (
     usually_around,
 )
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.excursions.terms import LINGERS, at_ticks, has_pump
+from glycause.analyses.excursions.terms import LINGERS, WHOLE_MEAL, at_ticks, has_pump
 from glycause.analyses.highs.rises import FADES, Rises
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record.track import DAY
@@ -30,6 +30,8 @@ BEGUN, CLEARLY_BEGUN = (10, 10), (20, 25)
 """Minutes and mg/dL into a rise: a bolus may be late after the first, and is after the second."""
 LATEST = 120
 """Minutes into a rise after which a bolus can only be a correction."""
+SOON = 75
+"""Minutes within which a meal's bolus is late, and not missed."""
 STAGE, STAGE_GAIN = 45, 20
 """The minutes and mg/dL of the least climb that may come of food."""
 TOKEN = 0.3
@@ -56,14 +58,16 @@ class Logged(NamedTuple):
     timely: Integers
     """The largest bolus just before the rise or as it began."""
     short: Integers
-    """The one to name if a bolus fell short: `timely` if that was for food, or else the last that
-    was, or else the largest."""
+    """The one to name if a bolus fell short: `timely` if that was for food, or else one that
+    was, by its size and age, or else the largest."""
     late: Integers
     """The first once the rise had begun, or well after a logged meal."""
     waiting: Integers
     """That meal."""
     due: Floats
     """When `late` would have been on time."""
+    answered: Booleans
+    """Whether `late` came within `SOON` of that meal, and had the size for it."""
     dosed: Booleans
     """Whether a bolus for food came just before the rise or as it began."""
     fed: Booleans
@@ -87,6 +91,8 @@ class Logged(NamedTuple):
     """The minutes of `BEARS` in which a pump gave nothing."""
     starved: Floats
     """Those of them in which no low was near."""
+    basal_share: Floats
+    """What it gave in `BEARS`, over the usual for those hours. NaN where that is not known."""
     still_paused: Booleans
     """Whether it gave nothing at the onset."""
     active: Floats
@@ -125,17 +131,23 @@ class Logged(NamedTuple):
             return _largest(boluses, high[chosen], bolus[chosen], count, least_bolus)
 
         def before(values: Floats | Booleans) -> Booleans:
-            instants = onset[:, None] - np.arange(0.0, BEARS, timeline.step)
-            return np.asarray(at_ticks(timeline, values, instants) == 1)
+            return np.asarray(at_ticks(timeline, values, bearing) == 1)
 
+        def over_hours(units: Floats) -> Floats:
+            return np.asarray(at_ticks(timeline, units, bearing).sum(axis=1))
+
+        bearing = onset[:, None] - np.arange(0.0, BEARS, timeline.step)
+        usual = usual_by_clock(insulin.pumped, timeline.clock, timeline.step)
         least_bolus = median(boluses.amount, 0) / 10
         timely = largest(in_time & (minutes >= -WITH_MEAL))
         for_food = largest(in_time & (minutes >= -WITH_MEAL) & meal_sized(log)[bolus])
         ahead = given < onset[high]
         fed = ahead & meal_sized(log)[bolus]
+        main = boluses.amount[bolus] >= TOKEN * log.shared[bolus]
+        weight = boluses.amount[bolus] * np.exp((given - onset[high]) / FADES)
         choices = [
-            for_food,
-            _best(high[fed], bolus[fed], given[fed], count),
+            largest(in_time & (minutes >= -WITH_MEAL) & meal_sized(log)[bolus] & main),
+            _best(high[fed], bolus[fed], weight[fed], count),
             timely,
             largest(ahead),
         ]
@@ -143,11 +155,13 @@ class Logged(NamedTuple):
         waited_for = np.append(waiting, NONE)[late]
         waited_since = of_entries(carbs.instant, waited_for)
         wait = of_entries(boluses.instant, late) - waited_since
+        covered = of_entries(log.shared, late) * log.ratio / of_entries(carbs.amount, waited_for)
+        answered = (wait <= SOON) & (covered >= WHOLE_MEAL)
         near, meal = carbs.between(onset - BEARS, onset + 1)
         raised = rises.base[near] - at_ticks(timeline, timeline.glucose, carbs.instant[meal])
         shows = (carbs.instant[meal] >= start[near] - 60) | (raised >= CLEARLY_BEGUN[1])
-        answered = (meal == waited_for[near]) & (wait[near] <= 2 * WITH_MEAL)
-        alone = _without_bolus(timeline)[meal] & shows & ~answered
+        alone = _without_bolus(timeline)[meal] & shows
+        alone &= ~(answered[near] & (meal == waited_for[near]))
         rate = timeline.person.track("basal_rate")
         stopped = (insulin.total == 0) & (insulin.basal.mean() > 0)
         stopped &= pumped(rate, timeline.edges) == 0 if len(rate) else False
@@ -165,9 +179,10 @@ class Logged(NamedTuple):
             late=late,
             waiting=waited_for,
             due=np.fmax(start - EARLY * (1 + (waited_for != NONE)), waited_since),
+            answered=answered,
             dosed=for_food != NONE,
             fed=of_entries(log.grams, for_food) >= 4 * SMALLEST_MEAL,
-            settled_at=_settled_at(timeline, short, onset),
+            settled_at=_settled_at(timeline, usual, short, onset),
             wait=wait,
             meal_delay=of_entries(carbs.instant, eaten) - start,
             snack=_undosed_stage(timeline, onset),
@@ -179,6 +194,7 @@ class Logged(NamedTuple):
             pump_unknown=delivery_unknown(timeline.person, onset),
             paused=1.0 * timeline.step * before(stopped).sum(axis=1),
             starved=1.0 * timeline.step * before(stopped & (timeline.glucose > 1.6 * LOW)).sum(1),
+            basal_share=over_hours(insulin.pumped) / over_hours(usual).clip(min=1e-6),
             still_paused=at_ticks(timeline, stopped, onset) == 1,
             active=_minutes_at(timeline, MODERATE, start - 30, onset),
             exerted=_minutes_at(timeline, VIGOROUS, start - 30, start + 30) >= BOUT,
@@ -206,10 +222,9 @@ def _undosed_stage(timeline: Timeline, onset: Floats) -> Floats:
     return np.where(fits.any(axis=1), onset - ages[score.argmax(axis=1)], np.nan)
 
 
-def _settled_at(timeline: Timeline, bolus: Integers, onset: Floats) -> Floats:
-    """Insulin since, beyond the usual basal, may come to a `TOKEN` share of the bolus."""
+def _settled_at(timeline: Timeline, usual: Floats, bolus: Integers, onset: Floats) -> Floats:
+    """Insulin since, beyond the `usual` basal, may come to a `TOKEN` share of the bolus."""
     boluses, insulin = timeline.log.boluses, timeline.insulin
-    usual = usual_by_clock(insulin.pumped, timeline.clock, timeline.step)
     extra = insulin.bolus + insulin.automatic + np.nan_to_num(insulin.pumped - usual).clip(min=0)
     given = np.nan_to_num(of_entries(boluses.instant, bolus))
     later = given[:, None] + np.arange(SAME_SITTING, BEARS + 1.0, 5)

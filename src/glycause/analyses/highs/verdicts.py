@@ -21,8 +21,8 @@ from glycause.timeline.nights import IN_BED, Hours
 MODEL = Path(__file__).with_name("classifier.npz")
 STEEP = 60
 """mg/dL in an hour. A lack of basal insulin brings no more."""
-NEAR_LOW = 95
-"""mg/dL. Some people eat to ward off a low from so high."""
+ALMOST_LOW, NEAR_LOW = 75, 95
+"""mg/dL. Most people eat to ward off a low from the first, and some from the second."""
 REBOUNDS_WITHIN = 180
 """Minutes from a low to the high. A slower climb is not its treatment's."""
 LONG_PAUSE = 45
@@ -47,7 +47,7 @@ FROM_A_PAUSE = 0.6
 """The confidence where the sensor missed the rise, and a pump had stopped and not resumed."""
 
 
-class Verdicts(NamedTuple):
+class HighVerdicts(NamedTuple):
     """A row per high."""
 
     cause: list[str]
@@ -56,7 +56,7 @@ class Verdicts(NamedTuple):
     from_logs: Booleans
 
 
-def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> Verdicts:
+def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> HighVerdicts:
     cause, confidence = _without_boluses(events, rises, logged)
     from_logs = logged.boluses_known & (terms is not None)
     others = np.zeros((len(cause), len(DOSING_CAUSES)), bool)
@@ -79,7 +79,7 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
     listed = others & (rises.seen & ~rises.resumes & (cause != UNCLEAR))[:, None]
     contributing = [np.array(DOSING_CAUSES)[row].tolist() for row in listed]
     confidence = np.minimum(confidence[first], np.where(rises.resumes, MOST_ON_TRUST, 1))
-    return Verdicts(cause[first].tolist(), confidence, contributing, from_logs[first])
+    return HighVerdicts(cause[first].tolist(), confidence, contributing, from_logs[first])
 
 
 def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Booleans]:
@@ -88,13 +88,13 @@ def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Boolea
     snacked = ~np.isnan(logged.snack) & ~FASTING.hold(logged.snack + events.clock - events.onset)
     stubborn = (events.minutes >= STUBBORN) & (events.extreme > STUBBORN_PEAK) & ~logged.injected
     prompt = rises.climbing <= REBOUNDS_WITHIN
-    nearly_low = ((rises.lowest < NEAR_LOW) | (rises.heading < LOW)) & ~logged.fed
+    nearly_low = (rises.lowest < NEAR_LOW) & ~logged.fed
+    accounted_for = rises.out_of(ALMOST_LOW) & prompt | logged.answered
     return {
-        causes.MISSED: (logged.undosed != NONE)
-        | (unlogged | snacked) & ~(rises.out_of(LOW) & prompt),
+        causes.MISSED: (logged.undosed != NONE) | (unlogged | snacked) & ~accounted_for,
         causes.LATE: logged.late != NONE,
         causes.SMALL: logged.short != NONE,
-        causes.REBOUND: ((rises.lowest < LOW + 5) | nearly_low) & prompt,
+        causes.REBOUND: ((rises.lowest < ALMOST_LOW) | nearly_low) & prompt,
         causes.BASAL: logged.starved < 2 * LONG_PAUSE,
         causes.DELIVERY: (logged.starved >= LONG_PAUSE) | logged.skipped | stubborn,
     }

@@ -23,6 +23,8 @@ from glycause.timeline.meals import Log
 
 LEVEL = 5
 """mg/dL."""
+LEAST_EXTRA = 0.3
+"""Units."""
 
 
 class Accounts:
@@ -75,10 +77,19 @@ class Accounts:
         moves = moves if abs(usual) >= LEVEL else "stays level"
         return f"{text}; on days with no low it {moves} in those hours."
 
-    def by_the_pump(self, low: int) -> str:
-        onset = self.fall.events.onset[low : low + 1]
-        units = self.automatic.total(onset - BEARS, onset)[0]
-        return f"Automatic boluses came to {wording.units(units)} in four hours." if units else ""
+    def background(self, low: int) -> str:
+        """Its automatic boluses, and basal insulin beyond the usual."""
+        fall, onset = self.fall, self.fall.events.onset[low : low + 1]
+        units, usual = (
+            self.automatic.total(onset - BEARS, onset)[0],
+            fall.usually_acted["basal"][low],
+        )
+        extra = fall.acted["basal"][low] - usual
+        raised = extra >= max(LEAST_EXTRA, usual / 10) and fall.basal_logged[low]
+        return sentences(
+            f"Automatic boluses came to {wording.units(units)} in four hours." if units else "",
+            f"Over six hours, basal was {extra:.1f} U more than usual." if raised else "",
+        )
 
     def _links(self, low: int) -> range:
         return range(self.bounds[low], self.bounds[low + 1])
@@ -105,9 +116,11 @@ class Accounts:
             if isnan(units)
             else f"{self.acted[link]:.1f} U"
         )
-        return (
+        rest = ", with most still to come" * bool(self.fall.boluses.share[link] < 0.5)
+        return sentences(
             f"{wording.units(units)} at {time_of_day(log.boluses.clock[entry])} {meal}{level}; "
-            f"{acted} had acted by {time_of_day(self.fall.events.clock[low])}."
+            f"{acted} had acted by {time_of_day(self.fall.events.clock[low])}{rest}.",
+            "That was taken in a low, which should be treated first." * bool(glucose < LOW),
         )
 
     def _correction(self, low: int) -> str:
@@ -132,15 +145,13 @@ class Accounts:
             return sentences(whole, f"The usual dose for {meal} is {usual:.1f} U.")
         return sentences(
             whole,
-            "That is no more than usual, so the meal may have been smaller or slower than counted, "
-            "or the usual dose too strong.",
+            "The dose is no more than usual, so the meal may have been smaller or slower than "
+            "counted, or the usual dose too strong.",
         )
 
     def _basal(self, low: int) -> str:
         acting = {name: units[low] for name, units in self.fall.acting.items()}
         boluses = acting["meal_bolus"] + acting["other_bolus"]
-        extra = self.fall.acted["basal"][low] - self.fall.usually_acted["basal"][low]
-        raised = extra >= 0.3 and self.fall.basal_logged[low]
         acted = [f"{acting['basal']:.1f} U of basal"] if self.fall.basal_logged[low] else []
         acted += (
             [f"{boluses:.1f} U from boluses"] if self.fall.active[self._links(low)].any() else []
@@ -148,7 +159,6 @@ class Accounts:
         return sentences(
             f"In the two hours before, {wording.listed(acted)} acted." if acted else "",
             "" if self.fall.basal_logged[low] else wording.NO_BASAL,
-            f"Over six hours, basal was {extra:.1f} U more than usual." if raised else "",
             self.fall_in_glucose(low),
             self.insulin(low),
         )

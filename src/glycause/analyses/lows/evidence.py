@@ -22,7 +22,7 @@ from glycause.analyses.lows.effects import (
     unsplit_doses,
 )
 from glycause.analyses.lows.shape import BEFORE, LEAST_SEEN, WINDOW, Traces
-from glycause.analyses.lows.verdicts import CLEAR_RISE, Verdicts, pump_had_reason
+from glycause.analyses.lows.verdicts import CLEAR_RISE, LowVerdicts, pump_had_reason
 from glycause.arrays import Floats
 from glycause.record import Record, Unit
 from glycause.record.track import DAY
@@ -42,7 +42,7 @@ DOUBLED = 1.3
 """Times the usual, from which they are told of whatever the cause."""
 
 
-def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
+def evidence(person: Record, events: Events, verdicts: LowVerdicts) -> list[str]:
     signs = verdicts.signs
     logs = Accounts(person, signs.fall) if signs.fall else None
     unsplit = unsplit_doses(person, events.onset) if verdicts.used_logs else {}
@@ -75,11 +75,11 @@ def evidence(person: Record, events: Events, verdicts: Verdicts) -> list[str]:
             text = sentences(shapes[low], reading, _shortfall(unsplit.get(low), signs.fall, low))
         if verdicts.used_logs and (basis != "logs" or not logs):
             text = sentences(text, _boluses_before(log, events.onset[low]))
-        if low in meals and (cause == causes.EXERCISE or basis == "glucose"):
+        if low in meals and (cause in (causes.EXERCISE, causes.BASAL) or basis == "glucose"):
             grams, clock = meals[low]
             text = sentences(text, f"{wording.grams(grams)} at {time_of_day(clock)} was logged.")
         if logs and cause not in (causes.AUTOMATED, causes.ARTEFACT):
-            text = sentences(text, logs.by_the_pump(low))
+            text = sentences(text, logs.background(low))
         if verdicts.used_logs:
             text = sentences(text, _long_acting(injections, events.onset[low], cause))
         if signs.activity and cause not in (causes.EXERCISE, causes.ARTEFACT):

@@ -18,7 +18,7 @@ from glycause.analyses.lows.evidence import evidence
 from glycause.analyses.lows.marks import marks_in, overruled
 from glycause.analyses.lows.paper import judge_as_paper
 from glycause.analyses.lows.shape import shape_model
-from glycause.analyses.lows.verdicts import Verdicts, judge
+from glycause.analyses.lows.verdicts import LowVerdicts, judge
 from glycause.errors import is_paper
 from glycause.files import StrPath
 from glycause.record import NoAnswer, Record, Result, unanswered
@@ -140,7 +140,7 @@ def explain_lows(
     )
 
 
-def _rows(person: Record, events: Events, verdicts: Verdicts) -> Columns:
+def _rows(person: Record, events: Events, verdicts: LowVerdicts) -> Columns:
     return {
         "person": [person.person] * len(events.onset),
         "start": as_times(events.clock),

@@ -63,7 +63,7 @@ RECOVERED = 150
 _THREE, _ARTEFACT = len(PAPER_CAUSES), CAUSES.index(ARTEFACT)
 
 
-class Verdicts(NamedTuple):
+class LowVerdicts(NamedTuple):
     """A row per low."""
 
     cause: list[str]
@@ -90,7 +90,7 @@ def takes_insulin(person: Record) -> bool | None:
 
 def judge(
     person: Record, events: Events, model: Weights, twin: Twin | None, use_logs: bool
-) -> Verdicts:
+) -> LowVerdicts:
     """By the logs where they hold the boluses, and else by the trace's shape."""
     signs = Signs.of(person, events, twin) if use_logs else Signs.of_glucose(person, events)
     fall, activity, count = signs.fall, signs.activity, len(events.onset)
@@ -111,7 +111,7 @@ def judge(
     least = np.maximum(least, odds.max(axis=1))
     cause = np.where(confidence >= least, best, UNCLEAR)
     others = (shown[:, :_ARTEFACT] >= CONTRIBUTES) & (best[:, None] != INPUT_CAUSES)
-    verdicts = Verdicts(
+    verdicts = LowVerdicts(
         cause=cause.tolist(),
         confidence=np.minimum(confidence, _most_confidence(best, from_logs, signs)),
         basis=np.where(
@@ -227,7 +227,9 @@ def _rose_long_ago(traces: Traces) -> Booleans:
     return np.asarray(ever & ~lately)
 
 
-def _as_artefacts(verdicts: Verdicts, chosen: Booleans, basis: str, confidence: float) -> Verdicts:
+def _as_artefacts(
+    verdicts: LowVerdicts, chosen: Booleans, basis: str, confidence: float
+) -> LowVerdicts:
     """The same verdicts, with some overruled by better knowledge."""
     return verdicts._replace(
         cause=np.where(chosen, ARTEFACT, verdicts.cause).tolist(),
