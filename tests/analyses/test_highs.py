@@ -235,7 +235,7 @@ def test_every_high_is_listed_whatever_the_batch_or_period(cohort):
 
 
 def test_the_log_bears_out_every_cause(cohort):
-    table = gc.explain_highs(cohort).table.remove(pl.col("evidence").str.starts_with("This goes"))
+    table = gc.explain_highs(cohort).table.remove(pl.col("evidence").str.contains("goes on from"))
     assert table["cause"].n_unique() > 4
     for high in table.to_dicts():
         log = cohort.only(high["person"]).table
