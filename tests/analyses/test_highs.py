@@ -359,3 +359,10 @@ def test_an_overdue_long_acting_dose_is_told_whatever_the_cause():
     doses = [rows("long_acting", [20], at=day * 1440 + 480) for day in range(14) if day != 10]
     record = diary(**MISSED, without=["basal_rate"], extra=doses, therapy="injections")
     assert "long-acting dose in the log was 38 hours before" in first_high(record)["evidence"]
+
+
+def test_a_mild_high_is_no_ground_for_a_larger_bolus():
+    course = [(21, 130), (22, 190), (23, 190), (24, 150), (26, 150), (27, 120)]
+    high = first_high(logged_trace(course, (21, 5, 50)))
+    assert high["cause"] == "small_bolus"
+    assert "larger" not in high["evidence"]

@@ -42,7 +42,9 @@ def besides(card: Card, cause: str) -> str:
     active = f"There were about {logged.active[high]:.0f} minutes of activity around the rise."
     return sentences(
         f"Also logged: {card.doses(others)}." if others else "",
-        f"{card.meals(undosed)} had no bolus." if undosed and boluses.instant.size else "",
+        f"No bolus is logged near {card.meals(undosed)}."
+        if undosed and boluses.instant.size
+        else "",
         f"It came after a low, {low}{partly}." if after_a_low else "",
         active if logged.active[high] >= BOUT else "",
         "It began in hard exercise, which can itself raise glucose."

@@ -22,6 +22,8 @@ from glycause.timeline.meals import SAME_SITTING, WITH_MEAL
 
 MORE = 0.3
 """The share by which a fix enlarges a bolus or the basal."""
+MILD = 200
+"""mg/dL. A high under this is no ground for a larger bolus."""
 
 Account = tuple[str, dict[str, Doses]]
 """The sentences for a cause, and the changes in doses to replay, each under its opening words."""
@@ -41,7 +43,9 @@ def evidence(card: Card, verdicts: HighVerdicts) -> tuple[str, float]:
         return sentences(text, asides), np.nan
     span = card.events.onset[high], card.events.minutes[high]
     saved, fix = max((minutes_saved(terms, fixes[name], *span), name) for name in fixes)
-    gain = f"{fix} would have saved {about(saved)} high." if saved >= LEAST_SAVED else ""
+    # Rounding must not make it longer than the high.
+    time = about(min(saved, span[1] - 5))
+    gain = f"{fix} would have saved {time} high." if saved >= LEAST_SAVED else ""
     return sentences(text, gain, asides), saved
 
 
@@ -132,7 +136,8 @@ def _small(card: Card) -> Account:
     if not isnan(settled):
         enough = "so the dose was large enough, and only acted later than the food"
         return sentences(text, f"It came back to {card.reading(settled)}, {enough}."), fixes
-    return text, fixes | {"A larger bolus": [(given, MORE * amount)]}
+    larger = {"A larger bolus": [(given, MORE * amount)]}
+    return text, fixes | larger if card.events.extreme[high] >= MILD else fixes
 
 
 def _rebound(card: Card) -> Account:

@@ -38,7 +38,7 @@ TOKEN = 0.3
 """A bolus under this share of the usual one for a meal was not what the rise was waiting for."""
 DAILY_BOLUSES, DOSED_SHARE = 2.5, 0.6
 """A pen's log is taken as whole with so many boluses a day, and one for this share of its meals."""
-SETTLED = 90
+SETTLED = 100
 """mg/dL. A bolus that brings glucose so far down within `BEARS`, unaided, was large enough."""
 EARLY = 15
 """Minutes from a well-timed bolus to the first sign of its meal."""
