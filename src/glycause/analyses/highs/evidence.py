@@ -117,7 +117,8 @@ def _small(card: Card) -> Account:
     high, log = card.index, card.timeline.log
     bolus = card.logged.short[high]
     given, amount = log.boluses.instant[bolus], log.boluses.amount[dose_of(log, bolus)].sum()
-    lead, level = card.rises.start[high] - given, card.glucose_at(given)
+    lead, level = card.logged.lead[high], card.glucose_at(given)
+    slow = lead > 2 * WITH_MEAL
     eaten_since = lead + card.logged.meal_delay[high] > WITH_MEAL
     rise, settled = card.rise(), card.logged.settled_at[high]
     if lead < -SAME_SITTING and not isnan(level + card.rises.base[high]):
@@ -129,15 +130,16 @@ def _small(card: Card) -> Account:
         f"{card.bolus(bolus)} {'did not hold glucose' if isnan(settled) else 'was taken'}.",
         rise,
         "" if log.with_meal[bolus] and not eaten_since else card.logged_meal(),
-        "So late a rise suggests slow food, or more of it." if lead > 2 * WITH_MEAL else "",
+        "So late a rise suggests slow food, or more of it." if slow else "",
     )
     sooner = {f"{EARLY} minutes earlier, it": moved(log, bolus, given - EARLY)}
     fixes = sooner if lead <= WITH_MEAL else {}
     if not isnan(settled):
         enough = "so the dose was large enough, and only acted later than the food"
         return sentences(text, f"It came back to {card.reading(settled)}, {enough}."), fixes
-    larger = {"A larger bolus": [(given, MORE * amount)]}
-    return text, fixes | larger if card.events.extreme[high] >= MILD else fixes
+    if slow or card.events.extreme[high] < MILD:
+        return text, fixes
+    return text, fixes | {"A larger bolus": [(given, MORE * amount)]}
 
 
 def _rebound(card: Card) -> Account:

@@ -60,6 +60,8 @@ class Logged(NamedTuple):
     short: Integers
     """The one to name if a bolus fell short: `timely` if that was for food, or else one that
     was, by its size and age, or else the largest."""
+    lead: Floats
+    """Minutes from that to the start of the rise."""
     late: Integers
     """The first once the rise had begun, or well after a logged meal."""
     waiting: Integers
@@ -176,6 +178,7 @@ class Logged(NamedTuple):
             undosed=_largest(carbs, near[alone], meal[alone], count, SMALLEST_MEAL),
             timely=timely,
             short=short,
+            lead=start - of_entries(boluses.instant, short),
             late=late,
             waiting=waited_for,
             due=np.fmax(start - EARLY * (1 + (waited_for != NONE)), waited_since),

@@ -25,6 +25,8 @@ ALMOST_LOW, NEAR_LOW = 75, 95
 """mg/dL. Most people eat to ward off a low from the first, and some from the second."""
 REBOUNDS_WITHIN = 180
 """Minutes from a low to the high. A slower climb is not its treatment's."""
+SPENT = 180
+"""Minutes after a meal's bolus from which a `STEEP` rise is not that meal's."""
 LONG_PAUSE = 45
 """Minutes without insulin that can cause a high."""
 STUBBORN, STUBBORN_PEAK = 180, 270
@@ -39,8 +41,8 @@ DAWN = Hours(3, 9)
 """When the dawn rise brings highs."""
 
 MOST_ON_TRUST = 0.7
-"""The confidence where an automated pump's own insulin is unknown, a cause is carried on, or
-food at night is only inferred."""
+"""The confidence where an automated pump's own insulin is unknown, a cause is carried on, food at
+night is only inferred, or a rule has made a small bolus a spike."""
 MOST_IN_DOUBT = 0.5
 """That in a cause which is about that very insulin, or which the trace speaks against."""
 FROM_A_PAUSE = 0.6
@@ -69,8 +71,8 @@ def judge(events: Events, rises: Rises, logged: Logged, terms: Terms | None) -> 
         others[:, DOSING_CAUSES.index(MISSED)] &= logged.whole
         cause = np.where(from_logs, np.where((best == MISSED) & ~logged.whole, MEAL, best), cause)
         confidence = np.where(from_logs, odds.max(axis=1), confidence)
-    confidence = np.minimum(confidence, _most_confidence(cause, events, rises, logged))
     cause = np.where((cause == causes.SMALL) & ~np.isnan(logged.settled_at), causes.SPIKE, cause)
+    confidence = np.minimum(confidence, _most_confidence(cause, events, rises, logged))
     cause = np.where(confidence >= LEAST_CHANCE, cause, UNCLEAR)
     cut_off = ~rises.seen & logged.still_paused & (logged.paused >= LONG_PAUSE)
     cause[cut_off], confidence[cut_off] = causes.DELIVERY, FROM_A_PAUSE
@@ -93,7 +95,8 @@ def conditions(events: Events, rises: Rises, logged: Logged) -> dict[str, Boolea
     return {
         causes.MISSED: (logged.undosed != NONE) | (unlogged | snacked) & ~accounted_for,
         causes.LATE: logged.late != NONE,
-        causes.SMALL: logged.short != NONE,
+        causes.SMALL: (logged.short != NONE)
+        & ~((logged.lead >= SPENT) & (rises.steepest >= STEEP)),
         causes.REBOUND: ((rises.lowest < ALMOST_LOW) | nearly_low) & prompt,
         causes.BASAL: logged.starved < 2 * LONG_PAUSE,
         causes.DELIVERY: (logged.starved >= LONG_PAUSE) | logged.skipped | stubborn,
@@ -109,10 +112,13 @@ def _most_confidence(cause: np.ndarray, events: Events, rises: Rises, logged: Lo
         (~rises.seen | rises.after_leap, 0.0),
         (logged.exerted & unlogged_food & (rises.climb <= FROM_EXERCISE), 0.0),
         (logged.exerted & unlogged_food, MOST_IN_DOUBT),
-        (rises.out_of(LOW) & np.isin(cause, [causes.SMALL, causes.LATE]), MOST_IN_DOUBT),
+        (
+            rises.out_of(LOW) & np.isin(cause, [causes.SMALL, causes.SPIKE, causes.LATE]),
+            MOST_IN_DOUBT,
+        ),
         (logged.pump_unknown & np.isin(cause, [causes.BASAL, causes.DELIVERY]), MOST_IN_DOUBT),
         ((events.minutes >= PROLONGED) & (cause != causes.DELIVERY), MOST_IN_DOUBT),
-        (logged.pump_unknown, MOST_ON_TRUST),
+        (logged.pump_unknown | (cause == causes.SPIKE), MOST_ON_TRUST),
         (unlogged_food & IN_BED.hold(events.clock), MOST_ON_TRUST),
     ]
     fits, most = map(list, zip(*limits, strict=True))
