@@ -69,7 +69,9 @@ def evidence(person: Record, events: Events, verdicts: LowVerdicts) -> list[str]
         elif verdicts.takes_insulin is False:
             text = f"{shapes[low]} No insulin is taken, so that is not the cause."
         elif logs and basis == "logs":
-            text = f"No one cause stands out. {logs.fall_in_glucose(low)} {logs.insulin(low)}"
+            text = sentences(
+                "No one cause stands out.", logs.fall_in_glucose(low), logs.insulin(low)
+            )
         else:
             reading = _reading_of_shape(cause, too_little[low], verdicts.takes_insulin)
             text = sentences(shapes[low], reading, _shortfall(unsplit.get(low), signs.fall, low))
