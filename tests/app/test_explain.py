@@ -165,3 +165,17 @@ def test_each_effect_is_downloaded_under_its_own_unit(monkeypatch):
         "size (probability)": [None, 0.1, None],
         "size (share of usual insulin)": [None, None, 0.2],
     }
+
+
+@pytest.mark.parametrize("explain", [gc.explain_highs, gc.explain_lows])
+def test_a_period_in_the_app_has_the_causes_of_the_whole_file(explain, tmp_path):
+    path = tmp_path / "record.parquet"
+    gc.simulate.simulate_person(21, seed=3, habits="real").record.write(path)
+    whole = explain(path).table
+    within = whole.filter(pl.col("start").dt.day().is_between(10, 18))
+    held = Upload()
+    held.add([File(path.name, path.read_bytes())])
+    subject = held.subject(Choices(start="2026-01-10", end="2026-01-18"))
+    shown = subject.highs if explain is gc.explain_highs else subject.lows
+    assert 0 < within.height < whole.height
+    assert shown.table.equals(within)
