@@ -75,6 +75,12 @@ def at_ticks(timeline: Timeline, values: Floats | Booleans, instants: Floats) ->
     return np.where(np.abs(timeline.starts[tick] - instants) <= timeline.step, values[tick], np.nan)
 
 
+def basal_assumed(timeline: Timeline, instants: Floats) -> Booleans:
+    """Whether the log lacks basal insulin at a fifth or more of each row of instants."""
+    assumed = at_ticks(timeline, timeline.insulin.assumed, instants) > 0
+    return np.asarray(assumed.mean(axis=-1) >= 0.2)
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
     twin: Twin

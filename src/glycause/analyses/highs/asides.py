@@ -13,12 +13,12 @@ from glycause.analyses.highs.logged import BOUT, LATEST
 from glycause.analyses.highs.rises import BRISK
 from glycause.analyses.highs.verdicts import LONG_PAUSE, PROLONGED
 from glycause.record.track import DAY
-from glycause.timeline.entries import Entries
 from glycause.timeline.meals import SMALLEST_MEAL, WITH_MEAL
 
 LOW_SOON = 120
 """Minutes after a high in which a low is told of."""
 REDUCED = 0.7
+"""The share of its usual basal under which a pump's is told of."""
 OVERDUE = 28 * 60
 """Minutes since a long-acting dose."""
 
@@ -33,7 +33,8 @@ def besides(card: Card, cause: str) -> str:
     others = [bolus for bolus in near if bolus not in card.named]
     carbs = card.timeline.log.carbs
     during = np.searchsorted(carbs.instant, [card.events.onset[high], rises.top[high]])
-    undosed = [meal for meal in range(*during) if _stands_alone(card, meal)]
+    meals = (meal for meal in range(*during) if carbs.amount[meal] >= 2 * SMALLEST_MEAL)
+    undosed = [meal for meal in meals if logged.without_bolus[meal]]
     low = f"{card.with_unit(rises.lowest[high])} at {card.time(rises.lowest_at[high])}"
     after_a_low = (
         cause != causes.REBOUND and rises.lowest[high] < LOW and not rises.after_leap[high]
@@ -74,13 +75,6 @@ def low_after(card: Card) -> str:
     )
 
 
-def _stands_alone(card: Card, meal: int) -> bool:
-    log = card.timeline.log
-    eaten = log.carbs.instant[meal : meal + 1]
-    dosed = log.boluses.total(eaten - WITH_MEAL, eaten + WITH_MEAL + 1)[0]
-    return bool(log.carbs.amount[meal] >= 2 * SMALLEST_MEAL and not dosed)
-
-
 def _pause(card: Card) -> str:
     minutes, share = card.logged.paused[card.index], card.logged.basal_share[card.index]
     if minutes >= LONG_PAUSE:
@@ -100,8 +94,6 @@ def _long_low(card: Card) -> str:
 
 
 def _overdue(card: Card) -> str:
-    taken = Entries.of(card.timeline.person.track("long_acting"), 1.0).instant
-    since = card.events.onset[card.index] - taken[taken < card.events.onset[card.index]]
-    if not (len(since) and OVERDUE < since[-1] < 3 * DAY):
-        return ""
-    return f"The last long-acting dose in the log was {since[-1] / 60:.0f} hours before."
+    since = card.logged.since_injection[card.index]
+    text = f"The last long-acting dose in the log was {since / 60:.0f} hours before."
+    return text if OVERDUE < since < 3 * DAY else ""

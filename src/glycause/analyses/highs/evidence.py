@@ -10,7 +10,7 @@ from glycause.analyses.excursions import wording
 from glycause.analyses.excursions.automation import BEARS, NOT_LOGGED
 from glycause.analyses.excursions.doses import NONE
 from glycause.analyses.excursions.fixes import LEAST_SAVED, Doses, minutes_saved, moved
-from glycause.analyses.excursions.terms import at_ticks, has_pump
+from glycause.analyses.excursions.terms import at_ticks, basal_assumed, has_pump
 from glycause.analyses.excursions.wording import about, dose_of, sentences
 from glycause.analyses.highs import causes
 from glycause.analyses.highs.asides import besides, course, low_after
@@ -35,7 +35,8 @@ def evidence(card: Card, verdicts: HighVerdicts) -> tuple[str, float]:
     if card.rises.resumes[high]:
         return sentences(_resumed(card, cause), low_after(card)), np.nan
     text, fixes = _ACCOUNTS[cause](card)
-    missing, low = NOT_LOGGED if card.logged.pump_unknown[high] else "", low_after(card)
+    low = low_after(card)
+    missing = NOT_LOGGED if card.logged.pump_unknown[high] else ""
     asides = sentences(besides(card, cause), course(card), low, missing)
     # More or earlier insulin is no safe fix near a low, or in exercise.
     unsafe = low or card.rises.lowest[high] < LOW or card.logged.active[high] >= BOUT
@@ -169,7 +170,7 @@ def _basal(card: Card) -> Account:
     )
     if card.logged.pump_unknown[high] or not hourly:
         return text, {}
-    if (at_ticks(timeline, timeline.insulin.assumed, ticks) > 0).mean() >= 0.2:
+    if basal_assumed(timeline, ticks):
         return sentences(text, wording.NO_BASAL), {}
     given = f"Basal insulin came to {hourly:.2g} U an hour in the three hours before."
     more = [(at - 60, MORE * hourly * timeline.step / 60) for at in ticks]

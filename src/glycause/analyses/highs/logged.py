@@ -105,6 +105,10 @@ class Logged(NamedTuple):
     """Whether a long-acting dose is missing from a log that seldom lacks one."""
     injected: Booleans
     """Whether a logged one was acting, or had just been taken."""
+    since_injection: Floats
+    """Minutes from the last logged one to the onset, or NaN."""
+    without_bolus: Booleans
+    """For each meal in the log, and not each high: whether it had none and treated no low."""
 
     @classmethod
     def of(cls, timeline: Timeline, events: Events, rises: Rises) -> Self:
@@ -162,7 +166,8 @@ class Logged(NamedTuple):
         near, meal = carbs.between(onset - BEARS, onset + 1)
         raised = rises.base[near] - at_ticks(timeline, timeline.glucose, carbs.instant[meal])
         shows = (carbs.instant[meal] >= start[near] - 60) | (raised >= CLEARLY_BEGUN[1])
-        alone = _without_bolus(timeline)[meal] & shows
+        without_bolus = _without_bolus(timeline)
+        alone = without_bolus[meal] & shows
         alone &= ~(answered[near] & (meal == waited_for[near]))
         rate = timeline.person.track("basal_rate")
         stopped = (insulin.total == 0) & (insulin.basal.mean() > 0)
@@ -171,6 +176,7 @@ class Logged(NamedTuple):
         regular = (timeline.person.track("long_acting").value != 0).sum() > 6
         mixed = Entries.of(timeline.person.track("premixed"), 1.0).total(onset - 8 * 60, until) > 0
         long_acting = Entries.of(timeline.person.track("long_acting"), 1.0)
+        injection = np.searchsorted(long_acting.instant, onset) - 1
         bolusing = len(boluses.instant) > 0
         eaten = _largest(carbs, *carbs.between(start - 60, onset + 1), count, SMALLEST_MEAL)
         return cls(
@@ -204,6 +210,8 @@ class Logged(NamedTuple):
             skipped=(before(unlogged).mean(axis=1) >= 0.5) & (regular and unlogged.mean() < 0.2),
             injected=(before(insulin.injected > insulin.assumed).mean(axis=1) == 1)
             | (long_acting.total(onset - DAY / 2, onset) > 0),
+            since_injection=onset - of_entries(long_acting.instant, injection),
+            without_bolus=without_bolus,
         )
 
 
@@ -240,7 +248,6 @@ def _settled_at(timeline: Timeline, usual: Floats, bolus: Integers, onset: Float
 
 
 def _without_bolus(timeline: Timeline) -> Booleans:
-    """For each logged meal, whether it has no bolus, and was not taken for a low."""
     boluses, eaten = timeline.log.boluses, timeline.log.carbs.instant
     small = timeline.log.carbs.amount < 3 * SMALLEST_MEAL
     treats = small & (at_ticks(timeline, timeline.glucose, eaten) < LOW + 10)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from glycause.analyses.excursions.events import Events
-from glycause.analyses.excursions.terms import Terms, at_ticks, has_pump
+from glycause.analyses.excursions.terms import Terms, basal_assumed, has_pump
 from glycause.analyses.lows.shape import BEFORE, WINDOW
 from glycause.arrays import Booleans, Floats, Integers
 from glycause.record import Record
@@ -87,7 +87,6 @@ class Fall(NamedTuple):
         timeline = terms.twin.timeline
         person, now = timeline.person, terms.glucose(onset)
         unsplit = np.isin(range(len(onset)), list(unsplit_doses(person, onset)))
-        assumed = at_ticks(timeline, timeline.insulin.assumed, onset[:, None] + BEFORE)
         fewest = 1 if has_pump(person) else FEWEST_ENTRIES
         return cls(
             events=events,
@@ -102,7 +101,7 @@ class Fall(NamedTuple):
             last_hour=terms.glucose(onset - 60) - now,
             boluses_logged=_covers(log.boluses, events, fewest) & ~unsplit,
             carbs_logged=_covers(log.carbs, events, FEWEST_ENTRIES),
-            basal_logged=seen.basal_logged & ((assumed > 0).mean(axis=1) < 0.2),
+            basal_logged=seen.basal_logged & ~basal_assumed(timeline, onset[:, None] + BEFORE),
         )
 
     @property

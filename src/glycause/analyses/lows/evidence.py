@@ -50,7 +50,7 @@ def evidence(person: Record, events: Events, verdicts: LowVerdicts) -> list[str]
     log = signs.fall.terms.log if signs.fall else read_log(person, events.onset)
     shapes, texts = _shapes(events, signs.traces, person.unit), []
     too_little = (signs.traces.seen < LEAST_SEEN).tolist()
-    injections = Entries.of(person.track("long_acting"), 0.0)
+    injections = _long_acting(person, events, verdicts.cause) if verdicts.used_logs else {}
     provoked = pump_had_reason(signs.traces).tolist()
     for low, (cause, basis) in enumerate(zip(verdicts.cause, verdicts.basis, strict=True)):
         if basis == "meter":
@@ -82,8 +82,7 @@ def evidence(person: Record, events: Events, verdicts: LowVerdicts) -> list[str]
             text = sentences(text, f"{wording.grams(grams)} at {time_of_day(clock)} was logged.")
         if logs and cause not in (causes.AUTOMATED, causes.ARTEFACT):
             text = sentences(text, logs.background(low))
-        if verdicts.used_logs:
-            text = sentences(text, _long_acting(injections, events.onset[low], cause))
+        text = sentences(text, injections.get(low, ""))
         if signs.activity and cause not in (causes.EXERCISE, causes.ARTEFACT):
             text = sentences(text, _activity_aside(signs.activity, low))
         if signs.pump_unknown[low]:
@@ -162,18 +161,26 @@ def _boluses_before(log: Log, onset: float) -> str:
     return f"Boluses before: {wording.doses(log, given)}." if given else last_bolus(log, onset)
 
 
-def _long_acting(doses: Entries, onset: float, cause: str) -> str:
-    first, stop = np.searchsorted(doses.instant, [onset - DAY, onset])
-    if stop == first or not doses.stated[stop - 1] > 0:
-        return ""
+def _long_acting(person: Record, events: Events, named: list[str]) -> dict[int, str]:
+    """The last day's doses, for lows that are put down to basal or follow `DOUBLED` ones."""
+    doses, texts = Entries.of(person.track("long_acting"), 0.0), {}
     daily = doses.total(doses.instant - SAME_DAY, doses.instant + 1)
-    taken, usual = daily[stop - 1], median(daily, 0)
-    if cause != causes.BASAL and taken < DOUBLED * usual:
-        return ""
-    first = np.searchsorted(doses.instant, doses.instant[stop - 1] - SAME_DAY)
-    told = [f"{doses.amount[n]:g} U at {time_of_day(doses.clock[n])}" for n in range(first, stop)]
-    beside = "as usual" if taken == usual else f"against a usual {usual:g} U"
-    return f"Long-acting insulin was {wording.listed(told)}, {beside}."
+    usual, spans = (
+        median(daily, 0),
+        np.searchsorted(doses.instant, [events.onset - DAY, events.onset]),
+    )
+    for low in np.flatnonzero(spans[1] > spans[0]).tolist():
+        last = spans[1, low] - 1
+        if doses.stated[last] > 0 and (
+            named[low] == causes.BASAL or daily[last] >= DOUBLED * usual
+        ):
+            same_day = range(
+                np.searchsorted(doses.instant, doses.instant[last] - SAME_DAY), last + 1
+            )
+            told = [f"{doses.amount[n]:g} U at {time_of_day(doses.clock[n])}" for n in same_day]
+            beside = "as usual" if daily[last] == usual else f"against a usual {usual:g} U"
+            texts[low] = f"Long-acting insulin was {wording.listed(told)}, {beside}."
+    return texts
 
 
 def _low_before(events: Events, low: int) -> str:
